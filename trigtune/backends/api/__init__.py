@@ -1,0 +1,1 @@
+"""The `api` router and writer, on the anthropic SDK."""

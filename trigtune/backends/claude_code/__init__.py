@@ -1,0 +1,1 @@
+"""The `claude-code` router and writer."""

@@ -1,0 +1,44 @@
+"""Reading files of bounded size, and replacing them atomically."""
+
+import os
+import shutil
+import stat
+import uuid
+from pathlib import Path
+
+from trigtune.errors import InputError
+
+MEGABYTE = 1_000_000
+
+
+def read_bounded(path: Path, megabytes: int) -> bytes:
+    try:
+        info = path.stat()
+        # Opening a named pipe would block for ever.
+        if not stat.S_ISREG(info.st_mode):
+            raise InputError(f"{path} is not a regular file. Give the path of a text file.")
+        if info.st_size > megabytes * MEGABYTE:
+            raise InputError(f"{path} is over the limit of {megabytes} MB. Check that it is the right file.")
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+
+
+def write_atomic(path: Path, content: bytes) -> None:
+    """Replace the file that `path` leads to, keeping its mode. A failure leaves the old file whole."""
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("xb") as file:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Check the folder and its permissions.") from error

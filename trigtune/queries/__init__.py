@@ -1,0 +1,1 @@
+"""Find, read, check, split and draft query sets."""

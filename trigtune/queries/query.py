@@ -1,0 +1,49 @@
+"""A labelled query, and a set of them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from trigtune.text import clip, count, digest, some
+
+Side = Literal["train", "test"]
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str
+    should_trigger: bool
+    split: Side | None = None
+    row: str = ""
+    """Where the file has it, for messages."""
+
+
+@dataclass(frozen=True)
+class QuerySet:
+    path: Path
+    queries: tuple[Query, ...]
+    commands: tuple[Query, ...] = ()
+    """Slash commands, which start a skill without any routing."""
+    repeats: tuple[Query, ...] = ()
+    encoding: str = "utf_8"
+    unreviewed: bool = False
+
+    @property
+    def id(self) -> str:
+        return digest([(query.text, query.should_trigger, query.split) for query in self.queries])
+
+    @property
+    def notices(self) -> list[str]:
+        notices = []
+        if self.encoding not in ("utf_8", "ascii"):
+            notices.append(f"Read {self.path} as {self.encoding}. If its text looks wrong, pass --encoding.")
+        if self.commands:
+            examples = some([f'"{clip(query.text, 30)}"' for query in self.commands], 3)
+            notices.append(f"Set aside {count(len(self.commands), 'slash command')} ({examples}): that is not routing.")
+        if self.repeats:
+            notices.append(f"Repeated queries in {self.path} count once: {some([q.row for q in self.repeats], 3)}.")
+        if self.unreviewed:
+            notices.append(
+                f'The labels in {self.path} are model-labelled and unreviewed. Check them, then set "reviewed": true.'
+            )
+        return notices

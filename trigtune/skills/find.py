@@ -1,0 +1,115 @@
+"""Where skills are: by path, by installed name, or anywhere under a folder."""
+
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from trigtune.errors import InputError
+from trigtune.skills.skill import FILE_NAME, Skill, read_skill
+from trigtune.text import some
+
+_NEVER_SEARCHED = {".git", ".venv", "venv", "node_modules", "__pycache__"}
+
+
+def claude_home() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+
+
+def project_folders(start: Path) -> Iterator[Path]:
+    """`start` and its parents, up to the root of its repository."""
+    for folder in (start, *start.parents):
+        yield folder
+        if os.path.lexists(folder / ".git"):
+            return
+
+
+def find_skill(wanted: str | Path) -> Skill:
+    path = Path(os.path.expanduser(wanted))  # noqa: PTH111 - Path.expanduser raises on an unknown user
+    if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on an over-long name
+        if file := skill_file_in(path):
+            return read_skill(file)
+    elif os.path.lexists(path):
+        return read_skill(path)
+    if file := installed(str(wanted)):
+        return read_skill(file)
+    if not os.path.lexists(path):
+        raise InputError(f"No skill found at or named {wanted}. Give its folder, its {FILE_NAME} or an installed name.")
+    inside = [str(child) for child in sorted(path.iterdir()) if skill_file_in(child)]
+    raise InputError(f"{path} has no {FILE_NAME}. Give a skill's folder" + (f": {some(inside, 3)}." if inside else "."))
+
+
+def skill_file_in(folder: Path) -> Path | None:
+    try:
+        return _skill_file_among(folder, os.listdir(folder))  # noqa: PTH208
+    except OSError:
+        return None
+
+
+def _skill_file_among(folder: Path, names: list[str]) -> Path | None:
+    """A wrongly cased file counts, so that the user is told why it is never listed."""
+    matches = sorted(name for name in names if name.lower() == FILE_NAME.lower())
+    return folder / matches[0] if matches else None
+
+
+def installed(name: str) -> Path | None:
+    """In Claude Code's order: the user's skills hide the project's. `skills/` and `queries/` here come last."""
+    plugin, _, folder = name.removeprefix("/").rpartition(":")
+    if not folder or Path(folder).name != folder:
+        return None
+    if not plugin:
+        homes = [claude_home() / "skills", *(root / ".claude" / "skills" for root in project_folders(Path.cwd()))]
+        for home in homes:
+            if file := skill_file_in(home / folder):
+                return file
+    found = {
+        f"{owner}:{folder}": file
+        for owner, root in _plugins()
+        if plugin in ("", owner) and (file := skill_file_in(root / "skills" / folder))
+    }
+    if len(found) > 1:
+        raise InputError(f"Several plugins have a skill named {folder}. Choose one: {some(sorted(found))}.")
+    if found or plugin:
+        return next(iter(found.values()), None)
+    return skill_file_in(Path("skills", folder)) or skill_file_in(Path("queries", folder))
+
+
+def _plugins() -> list[tuple[str, Path]]:
+    try:
+        record = json.loads((claude_home() / "plugins" / "installed_plugins.json").read_bytes())
+        return [
+            (key.partition("@")[0], Path(install["installPath"]))
+            for key, installs in record["plugins"].items()
+            for install in installs
+        ]
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return []
+
+
+def walk_skills(root: Path) -> Iterator[Path]:
+    """Each skill file under `root`, and each broken link that stands where a skill would."""
+    if not os.path.isdir(root):  # noqa: PTH112
+        yield root
+        return
+    pending = [root]
+    while pending:
+        folder = pending.pop()
+        try:
+            with os.scandir(folder) as scan:
+                children = sorted(scan, key=lambda child: child.name)
+        except OSError:
+            yield folder / FILE_NAME
+            continue
+        if file := _skill_file_among(folder, [child.name for child in children]):
+            yield file
+            continue
+        for child in children:
+            path = folder / child.name
+            if child.is_symlink():
+                # A link is followed one step only, so that no loop or link to / can trap the walk.
+                if file := skill_file_in(path):
+                    yield file
+                elif not os.path.exists(path) and (folder == root or folder.name == "skills"):  # noqa: PTH110
+                    yield path
+            elif child.is_dir() and child.name not in _NEVER_SEARCHED:
+                pending.append(path)

@@ -1,0 +1,1 @@
+"""Sampling under caps, and the statistics and search built on the samples."""
