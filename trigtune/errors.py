@@ -34,3 +34,7 @@ class RequestFailed(TrigtuneError):
         super().__init__(message)
         self.overloaded = overloaded
         self.retry_after = retry_after
+
+
+class UnusableAnswer(TrigtuneError):
+    """A writer answered, but not in the form that was asked for."""
