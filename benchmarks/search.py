@@ -118,7 +118,9 @@ def main() -> None:
             jobs = {kind: pool.submit(measure, kind, SHAPES[name], seeds) for kind in ORIGINAL_REACH}
             rows = [{"world": kind, **job.result()} for kind, job in jobs.items()]
             ours, theirs = (fmean(row[key] for row in rows[:4]) for key in ("probes", "their probes"))
-            print(f"\n{name}, {len(seeds):,} seeds (simulation): {ours:.0f} probes to {theirs:.0f}, {ours / theirs:.0%}")
+            print(
+                f"\n{name}, {len(seeds):,} seeds (simulation): {ours:.0f} probes to {theirs:.0f}, {ours / theirs:.0%}"
+            )
             print(tabulate(rows, "keys", floatfmt=["", ".0f", ".0f", ".2f", ".3f", "+.3f", ".1%", ".1%", ".1%"]))
 
 

@@ -31,7 +31,9 @@ def workspace_files(folder: Path, skip: Path | None = None) -> list[Path]:
                 files.append(path.relative_to(folder))
                 size += path.stat().st_size
             if len(files) > MAX_FILES or size > MAX_MEGABYTES * MEGABYTE:
-                raise InputError(f"--workspace {folder} is over {MAX_FILES:,} files or {MAX_MEGABYTES} MB. Give a part.")
+                raise InputError(
+                    f"--workspace {folder} is over {MAX_FILES:,} files or {MAX_MEGABYTES} MB. Give a part."
+                )
     return files
 
 

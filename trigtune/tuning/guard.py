@@ -20,7 +20,9 @@ class Taken(NamedTuple):
     rate: float
 
 
-async def find_thefts(board: Board, candidate: str, original: str, guards: Sequence[Guard], repeats: int) -> list[Taken]:
+async def find_thefts(
+    board: Board, candidate: str, original: str, guards: Sequence[Guard], repeats: int
+) -> list[Taken]:
     """Each guard is tried once. Only those that the candidate takes are sampled again, beside the original."""
     await board.fill([candidate], [guard.query for guard in guards], 1)
     suspects = [guard for guard in guards if board.fired(candidate, [guard.query])]

@@ -81,7 +81,10 @@ class Login:
             (scratch / ".git").mkdir()
             command = self.command(scratch, "settings", {}) + ([f"--model={wanted}"] if wanted else [])
             try:
-                async with asyncio.timeout(_ANSWER_WITHIN), running(command, scratch, self.environment_in(scratch)) as p:
+                async with (
+                    asyncio.timeout(_ANSWER_WITHIN),
+                    running(command, scratch, self.environment_in(scratch)) as p,
+                ):
                     p.send({"type": "control_request", "request_id": "model", "request": {"subtype": "get_settings"}})
                     while (event := await p.event()).get("type") != "control_response":
                         pass

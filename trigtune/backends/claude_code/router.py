@@ -102,7 +102,9 @@ class ClaudeCodeRouter(_OnClaudeCode, protocol.Router):
         over = transcript.result is not None or transcript.turns >= protocol.MAX_TURNS
         return triggered() or over or transcript.stop_reason != "tool_use"
 
-    async def _answer_until_next_turn(self, process: Process, transcript: Transcript, probe: Probe, project: Path) -> None:
+    async def _answer_until_next_turn(
+        self, process: Process, transcript: Transcript, probe: Probe, project: Path
+    ) -> None:
         transcript.usage = Tokens()
         while transcript.result is None and not transcript.in_turn:
             while transcript.permission_requests:
