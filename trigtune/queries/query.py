@@ -33,10 +33,14 @@ class QuerySet:
         return digest([(query.text, query.should_trigger, query.split) for query in self.queries])
 
     @property
+    def encoding_notices(self) -> list[str]:
+        if self.encoding in ("utf_8", "ascii"):
+            return []
+        return [f"Read {self.path} as {self.encoding}. If its text looks wrong, pass --encoding."]
+
+    @property
     def notices(self) -> list[str]:
-        notices = []
-        if self.encoding not in ("utf_8", "ascii"):
-            notices.append(f"Read {self.path} as {self.encoding}. If its text looks wrong, pass --encoding.")
+        notices = self.encoding_notices
         if self.commands:
             examples = some([f'"{clip(query.text, 30)}"' for query in self.commands], 3)
             notices.append(f"Set aside {count(len(self.commands), 'slash command')} ({examples}): that is not routing.")

@@ -4,9 +4,11 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
+from trigtune.errors import InputError
 from trigtune.skills.faults import description_fault
 from trigtune.skills.listing import SPEC_LIMIT
 from trigtune.skills.skill import FILE_NAME, Skill
@@ -43,6 +45,15 @@ def runtime_issues(skill: Skill) -> Iterator[Issue]:
         message = f'The name is "{skill.title}", but the model calls the skill by its folder, "{skill.name}"'
         yield Issue("name-mismatch", "warning", message, "Make them the same", line_of(skill, "name"))
     yield from _body_issues(skill)
+
+
+def unreadable_issue(path: Path, error: InputError) -> Issue:
+    for link in (path, path.parent):
+        if os.path.islink(link) and not os.path.exists(link):  # noqa: PTH110, PTH114 - Path raises on no permission
+            message = f"The link to {link.readlink()} leads nowhere, so the skill vanishes from the listing"
+            return Issue("symlink-dangling", "error", message, "Point it at the skill, or remove it")
+    cause, _, remedy = str(error).removesuffix(".").rpartition(". ")
+    return Issue("unreadable", "error", cause, remedy)
 
 
 def line_of(skill: Skill, key: str) -> int:
