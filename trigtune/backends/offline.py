@@ -9,50 +9,68 @@ import numpy as np
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
 
 from trigtune.backends.protocol import Observation, Probe, Router
-from trigtune.skills.listing import Listing
+from trigtune.skills.listing import Entry, Listing
 from trigtune.text import CJK
 
-MIN_LIKENESS = 0.1
+# Set on the tuning pairs of benchmarks/offline.py, never on the reported ones.
+MIN_LIKENESS = 0.2
 NEAR_THE_BEST = 0.8
 """A model may load several skills, so one that is nearly the best match fires too."""
+EXCLUSION_WEIGHT = 0.5
+"""How much a word counts against a skill whose description rules it out."""
 _WORDS = re.compile(rf"([{CJK}]+)|([^\W_{CJK}]+)")
 _HIRAGANA = re.compile("[\u3041-\u309f]+")
+_SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)\.\s|。")
 _EXCLUSION = re.compile(
-    r"\b(do not|don't|never|not) (use|trigger|invoke|activate|for)\b.*?(\.\s|$)|[^。]*(使わない|不要用|不适用)[^。]*",
+    r"\b(do not|don['’]t|never|not) (use|trigger|invoke|activate|for)\b|不要用|不适用|不適用"
+    # Japanese puts the verb last, so there the whole sentence is the exclusion.
+    r"|^(?=.*(使わない|使用しない))",
     re.IGNORECASE,
 )
 
 
-def ngrams(text: str) -> list[str]:
-    """Four and five characters of a word, or two where there are no spaces, less the words of grammar."""
+def ngrams(text: str) -> set[str]:
+    """The first three to six characters of each word, or every two where there are no spaces, less grammar."""
     found: set[str] = set()
     for unspaced, word in _WORDS.findall(unicodedata.normalize("NFKC", text).casefold()):
         if unspaced:
             found.update(part[n : n + 2] for part in _HIRAGANA.split(unspaced) for n in range(len(part) - 1))
-        elif word not in ENGLISH_STOP_WORDS:
-            found.update(f" {word} "[n : n + size] for size in (4, 5) for n in range(len(word) + 3 - size))
-    return sorted(found)
+        elif len(word) > 1 and word not in ENGLISH_STOP_WORDS:
+            found.update(f"{word} "[:size] for size in range(3, 7))
+    return found
+
+
+def _wanted_and_excluded(entry: Entry) -> tuple[set[str], set[str]]:
+    wanted, excluded = ngrams(entry.name), set()
+    for sentence in _SENTENCE_END.split(entry.text):
+        cut = match.start() if (match := _EXCLUSION.search(sentence)) else len(sentence)
+        wanted |= ngrams(sentence[:cut])
+        excluded |= ngrams(sentence[cut:])
+    return wanted, excluded - wanted
 
 
 class _Matcher:
     def __init__(self, listing: Listing) -> None:
         self._names = [entry.name for entry in listing.entries]
-        wanted = [f"{entry.name} {_EXCLUSION.sub(' ', entry.text)}" for entry in listing.entries]
+        wanted, excluded = zip(*map(_wanted_and_excluded, listing.entries), strict=True)
         # The vectorizer refuses an empty vocabulary, and no query yields a lone space.
-        vectorizer = TfidfVectorizer(analyzer=lambda text: [*ngrams(text), " "], binary=True, norm=None)
-        weights = vectorizer.fit_transform(wanted)
-        self._wanted = weights.multiply(1 / np.sqrt(weights.power(2).sum(axis=1))).tocsc()
-        self._columns, self._idf = vectorizer.vocabulary_, vectorizer.idf_
-        self._rarest = float(self._idf.max())
+        self._columns = {gram: n for n, gram in enumerate(sorted({" "}.union(*wanted, *excluded)))}
+        vectorizer = TfidfVectorizer(analyzer=list, vocabulary=self._columns, norm=None)
+        weights = vectorizer.fit_transform([grams | {" "} for grams in wanted])
+        lengths = np.sqrt(weights.power(2).sum(axis=1))
+        self._weights = (weights - EXCLUSION_WEIGHT * vectorizer.transform(excluded)).multiply(1 / lengths).tocsc()
+        # Relative to an n-gram that one skill has, so that one threshold suits a listing of any size.
+        self._rarity = np.minimum(vectorizer.idf_ / (1 + math.log((1 + len(wanted)) / 2)), 1)
 
     def chosen(self, query: str) -> list[str]:
         grams = ngrams(query)
-        columns = [self._columns[gram] for gram in grams if gram in self._columns]
+        columns = sorted(self._columns[gram] for gram in grams if gram in self._columns)
         if not columns:
             return []
-        weights = self._idf[columns]
-        length = math.sqrt(weights @ weights + (len(grams) - len(columns)) * self._rarest**2)
-        likeness = self._wanted[:, columns] @ weights / length
+        rarity = self._rarity[columns]
+        length = math.sqrt(rarity @ rarity + len(grams) - len(columns))
+        # A cosine would divide by the whole length, and so miss any request that comes with some background.
+        likeness = self._weights[:, columns] @ rarity / math.sqrt(length)
         close = np.flatnonzero(likeness >= max(MIN_LIKENESS, NEAR_THE_BEST * likeness.max()))
         return [self._names[position] for position in close[np.argsort(-likeness[close], kind="stable")]]
 
