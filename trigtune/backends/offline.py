@@ -14,10 +14,14 @@ from trigtune.text import CJK
 
 # Set on the tuning pairs of benchmarks/offline.py, never on the reported ones.
 MIN_LIKENESS = 0.2
+MIN_LIKENESS_ALONE = 0.25
+"""With no rival, nothing shows which words are commonplace, so it takes more of them."""
 NEAR_THE_BEST = 0.8
 """A model may load several skills, so one that is nearly the best match fires too."""
 EXCLUSION_WEIGHT = 0.5
 """How much a word counts against a skill whose description rules it out."""
+MOST_NAMED = 3
+"""Keeps a row small where hundreds of skills are alike. A watched skill is named whatever its rank."""
 _WORDS = re.compile(rf"([{CJK}]+)|([^\W_{CJK}]+)")
 _HIRAGANA = re.compile("[\u3041-\u309f]+")
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)\.\s|。")
@@ -52,6 +56,8 @@ def _wanted_and_excluded(entry: Entry) -> tuple[set[str], set[str]]:
 class _Matcher:
     def __init__(self, listing: Listing) -> None:
         self._names = [entry.name for entry in listing.entries]
+        self._positions = {name: position for position, name in enumerate(self._names)}
+        self._least = MIN_LIKENESS if len(self._names) > 1 else MIN_LIKENESS_ALONE
         wanted, excluded = zip(*map(_wanted_and_excluded, listing.entries), strict=True)
         # The vectorizer refuses an empty vocabulary, and no query yields a lone space.
         self._columns = {gram: n for n, gram in enumerate(sorted({" "}.union(*wanted, *excluded)))}
@@ -62,17 +68,21 @@ class _Matcher:
         # Relative to an n-gram that one skill has, so that one threshold suits a listing of any size.
         self._rarity = np.minimum(vectorizer.idf_ / (1 + math.log((1 + len(wanted)) / 2)), 1)
 
-    def chosen(self, query: str) -> list[str]:
+    def chosen(self, query: str, watch: frozenset[str]) -> tuple[str, ...]:
         grams = ngrams(query)
         columns = sorted(self._columns[gram] for gram in grams if gram in self._columns)
         if not columns:
-            return []
+            return ()
         rarity = self._rarity[columns]
         length = math.sqrt(rarity @ rarity + len(grams) - len(columns))
         # A cosine would divide by the whole length, and so miss any request that comes with some background.
         likeness = self._weights[:, columns] @ rarity / math.sqrt(length)
-        close = np.flatnonzero(likeness >= max(MIN_LIKENESS, NEAR_THE_BEST * likeness.max()))
-        return [self._names[position] for position in close[np.argsort(-likeness[close], kind="stable")]]
+        bar = max(self._least, NEAR_THE_BEST * likeness.max())
+        close = np.flatnonzero(likeness >= bar)
+        best = close[np.argsort(-likeness[close], kind="stable")[:MOST_NAMED]].tolist()
+        watched = sorted(self._positions[name] for name in watch if name in self._positions)
+        named = dict.fromkeys(best + [position for position in watched if likeness[position] >= bar])
+        return tuple(self._names[position] for position in named)
 
 
 class OfflineRouter(Router):
@@ -86,6 +96,4 @@ class OfflineRouter(Router):
         self._matcher = lru_cache(maxsize=16)(_Matcher)
 
     async def probe(self, probe: Probe) -> Observation:
-        chosen = self._matcher(probe.listing).chosen(probe.query)
-        # Keeps a row small where hundreds of skills are alike.
-        return Observation(skills=tuple(name for rank, name in enumerate(chosen) if rank < 3 or name in probe.watch))
+        return Observation(skills=self._matcher(probe.listing).chosen(probe.query, probe.watch))
