@@ -23,6 +23,18 @@ class _Frames(NamedTuple):
     either: str
 
 
+class _Claim(NamedTuple):
+    text: str
+    states_purpose: bool
+    """It comes from the opening or from a "When to use" list, not from the instructions."""
+
+
+class _Body(NamedTuple):
+    topics: list[str]
+    claims: list[_Claim]
+    limits: list[str]
+
+
 _FRAMES: dict[Language, _Frames] = {
     "en": _Frames("Also covers {}.", "Do not use for requests about {}.", ", ", " and ", " or "),
     "ja": _Frames("{}も扱う。", "{}についての依頼には使わない。", "、", "、", "、"),
@@ -31,6 +43,7 @@ _FRAMES: dict[Language, _Frames] = {
 
 _ENGLISH = terms("the and of to for when with this that it use or from")
 _GRAMMAR = _ENGLISH | terms(
+    "above across against along among around behind below between during inside near per toward upon within "
     "a about after again all also am an any anything are as at back be because been before being both but by can "
     "could d did do does doing don down each else even every everything first get give go got had has have he help her "
     "here him his how i if in instead into is its just keep know last let like ll look m made make many me more most "
@@ -47,19 +60,18 @@ _BREAK = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)\s+(?=[^a-z])|(?<
 _LAST_CLAUSE = re.compile(r"(; | [—–] |, (?:including|such as|even|especially|so|which) |；|，(?:包括|例如|即使)).*")
 _ASIDE = re.compile(r" \([^()]*\)|（[^（）]*）")
 _BULLET = re.compile(r"([-*+]|\d+[.)])\s+(\[.\]\s*)?")
-_NUMBERING = re.compile(
-    r"^((step|phase|part|ステップ|步骤)\s*)?(\d[\d.]*[a-z]?|[一二三四五六七八九十]+)[\s.:：、)—–-]+", re.I
-)
-_MARKUP = re.compile(r"[<>{}|\[\]$\\=#*→⇒：:—]|\w/\w+/|\.md\b|[\u2190-\u2bff\U0001f000-\U0001faff]")
+_NUMBERING = re.compile(r"(step|phase|part|ステップ)?\s*\d|第.步", re.IGNORECASE)
+_MARKUP = re.compile(r"[<>{}|\[\]$\\=#*→⇒：:—]|\w/\w+/|\.md|[\u2190-\u2bff\U0001f000-\U0001faff]")
 _LEANS_ON_CONTEXT = re.compile(
-    r"^(it|its|they|their|th(is|ese|ose|at)(?! skill)|then|but|and|or|so|otherwise|also|see|both|each|here|instead)\b"
-    r"|\b(above|below|following|step \d|you|your|we|our|my)\b"
-    r"|^(これ|それ|その|また|ただし|这|它|然后|否则)|以下|上記|下記|次の|如下|上述|下面|参照|[你我]",
+    r"^(it|its|they|their|that|then|but|and|or|so|otherwise|also|see|both|each|here|instead|works|available)\b"
+    r"|\b(this(?! skill)|these|those|above|below|following|(step|phase) \d|you|your|we|our|my)\b"
+    r"|^(これ|それ|その|また|ただし|这|它|然后|否则)|以下|上記|下記|次の|如下|上述|下面|参照|[你我见見]",
     re.IGNORECASE,
 )
 _NEGATIVE = re.compile(
     r"\b(not|never|no|avoid|cannot|out of scope)\b|n['’]t\b|ない|ません|対象外|禁止|[不勿]", re.IGNORECASE
 )
+_SAYS_WHEN = re.compile(r"\b(when(ever)?|use|trigger\w*)\b|使|とき|場合|触发", re.IGNORECASE)
 _RULES_OUT = re.compile(
     r"^(do not|don't|never) use (this|it)\b|^not for\b|^this skill (does not|is not)\b|には使わない|対象外|不适用",
     re.IGNORECASE,
@@ -69,6 +81,19 @@ _STOCK_HEADING = re.compile(
     r"|quick|when|what|how|why|purpose|resources|prerequisites|scope|summary|tips|practices|principles|checklist)\b"
     r"|概要|手順|注意|参考|関連|前提|目的|出力|[例]|概述|步骤|流程|说明|输出|规则|原则|何时",
     re.IGNORECASE,
+)
+_ORDER = re.compile(
+    r"(add|ask|build|check|choose|create|define|find|generate|get|identify|load|make|read|run|set|use|verify|write) ",
+    re.IGNORECASE,
+)
+_OCCASIONS_HEADING = re.compile(
+    r"when to (use|apply|invoke)|use (this skill )?when|使う(とき|場面)|使用场景|何时使用", re.I
+)
+_OCCASIONS = (
+    (re.compile(r"(?:When |If )?(?:(?:[Tt]he|[Aa]) )?[Uu]ser (\w+s .+)"), "Use when the user {}."),
+    (re.compile(r"(?:When )?([A-Z]?[a-z]{3,}(?<!th)ing [a-z].+)"), "Use when {}."),
+    (re.compile(r"(.+(?:とき|場合))"), "{}に使う。"),
+    (re.compile(r"当?((?:用户|需要).+?)时?"), "当{}时使用。"),
 )
 _NOUN_PHRASE = {
     "en": re.compile(r"\b(?:an?|the|my|our|this|these) (?=((?:[A-Za-z][A-Za-z-]+(?: |(?=[,?!]|\.?$|\. ))){1,4}))"),
@@ -97,18 +122,25 @@ def _extensions(
     description: str, body: str, missed: Sequence[str], wrongly_fired: Sequence[str], language: Language
 ) -> list[list[str]]:
     """Lists of sentences to append, the most promising first."""
-    headings, sentences = _read_body(body)
-    sentences = [text for text in sentences if _is_written_in(text, language) and text not in description]
-    headings = [text for text in headings if _is_written_in(text, language)]
+    parts = _read_body(body)
     known, unwanted = _stems(description), _stems(*wrongly_fired)
     gaps = [_stems(query) - known for query in missed]
+    lacking = frozenset().union(*gaps)
 
-    claims = _covering((text for text in sentences if not _NEGATIVE.search(text)), gaps, unwanted)
-    limits = _covering(filter(_RULES_OUT.search, sentences), [unwanted - known], frozenset())[:1]
+    def usable(texts: Iterable[str]) -> list[str]:
+        return [text for text in texts if _is_written_in(text, language) and text not in description]
+
+    # An instruction that shares a single word with the queries is most likely about something else.
+    sentences = usable(
+        text for text, states_purpose in parts.claims if states_purpose or len(_stems(text) & lacking) > 1
+    )
+    claims = _covering(sentences, gaps, unwanted)
+    limits = _covering(usable(parts.limits), [unwanted - known], frozenset())[:1]
     topics = []
     if frames := _FRAMES.get(language):
-        if found := _covering(headings, gaps, unwanted):
-            topics = [frames.covers.format(_series(list(map(_uncapitalised, found)), frames.comma, frames.both))]
+        if found := _covering(usable(parts.topics), gaps, unwanted):
+            found = [_uncapitalised(heading, f"{description} {body}") for heading in found]
+            topics = [frames.covers.format(_series(found, frames.comma, frames.both))]
         if not limits and (found := _foreign_topics(wrongly_fired, _stems(description, body, *missed), language)):
             limits = [frames.excludes.format(_series(found, frames.comma, frames.either))]
     best, in_order = claims[:1], sorted(claims, key=sentences.index)
@@ -139,20 +171,24 @@ def _foreign_topics(queries: Sequence[str], known: frozenset[str], language: Lan
         return []
     topics = []
     for query in queries:
-        phrases = map(_up_to_grammar, _NOUN_PHRASE[language].findall(query))
+        phrases = _NOUN_PHRASE[language].findall(query)
+        if language == "en":
+            phrases = list(map(_compound_noun, phrases))
         foreign = [phrase for phrase in phrases if _stems(phrase) and not _stems(phrase) & known]
         if foreign and _is_written_in(query, language):
-            topic = max(foreign, key=len)
-            topics.append(f"the {topic}" if language == "en" else topic)
+            topics.append(max(foreign, key=len))
     return list(dict.fromkeys(topics))[:MOST_ADDITIONS]
 
 
-def _up_to_grammar(phrase: str) -> str:
+def _compound_noun(phrase: str) -> str:
+    """The two-word noun that opens the phrase, in the plural, or nothing."""
     words = phrase.split()
     end = next((n for n, word in enumerate(words) if word.lower() in _GRAMMAR), len(words))
-    # A longer run, or a later word with a verb's ending, has probably run on into the predicate.
-    runs_on = end > 2 or any(word.endswith(("ed", "ing", "ly")) for word in words[:end][-1:])
-    return "" if runs_on else " ".join(words[:end])
+    # One word may be a stray adjective; three, or a verb's ending, have probably run on into the predicate.
+    if end != 2 or words[1].endswith(("ed", "ing", "ly", "s")):
+        return ""
+    stem = re.sub(r"(?<=[^aeiou])y$", "ie", words[1])
+    return f"{words[0]} {stem}{'es' if stem.endswith(('ch', 'sh', 'x')) else 's'}"
 
 
 def _shortened(sentences: list[str], missed: Sequence[str], limit: int) -> Iterator[str]:
@@ -160,11 +196,15 @@ def _shortened(sentences: list[str], missed: Sequence[str], limit: int) -> Itera
     plain = [_ASIDE.sub("", sentence) for sentence in sentences]
     terse = [_main_clause(sentence) for sentence in plain]
     wanted = _stems(*missed)
-    expendable = sorted(range(1, len(sentences)), key=lambda n: (len(_stems(sentences[n]) & wanted), -n))
+
+    def worth(n: int) -> tuple[bool, int, int]:
+        return bool(_SAYS_WHEN.search(sentences[n])), len(_stems(sentences[n]) & wanted), -n
+
+    expendable = sorted(range(1, len(sentences)), key=worth)
     yield _joined(terse)
     yield _joined(plain)
     for dropped in range(1, len(sentences)):
-        kept = [n for n in range(len(sentences)) if n not in expendable[:dropped]]
+        kept = sorted([0, *expendable[dropped:]])
         whole = _joined(sentences[n] for n in kept)
         yield whole if len(whole) <= limit else _joined(terse[n] for n in kept)
     yield _joined(terse[:1])
@@ -178,7 +218,9 @@ def _main_clause(sentence: str) -> str:
 def _without_the_lure(sentences: list[str], wrongly_fired: Sequence[str]) -> list[str]:
     """The description less the later sentence that has most in common with the false triggers."""
     unwanted = _stems(*wrongly_fired)
-    lures = {text: len(_stems(text) & unwanted) for text in sentences[1:] if not _NEGATIVE.search(text)}
+    # A sentence that says when to use the skill, or when not to, is worth more than any false trigger.
+    spare = [text for text in sentences[1:] if not (_NEGATIVE.search(text) or _SAYS_WHEN.search(text))]
+    lures = {text: len(_stems(text) & unwanted) for text in spare}
     if not any(lures.values()):
         return []
     lure = max(lures, key=lures.__getitem__)
@@ -192,23 +234,40 @@ def _fitted(own: list[str], added: list[str], limit: int) -> str:
     return next((text for text in map(_joined, choices) if len(text) <= limit), "")
 
 
-def _read_body(body: str) -> tuple[list[str], list[str]]:
-    """The headings that name a topic, and the sentences that can stand alone."""
-    headings, sentences = [], []
-    ruled_out = False
+def _read_body(body: str) -> _Body:
+    found = _Body([], [], [])
+    section = ""
     for block in _blocks(body):
         text = one_line(re.sub(r"\*\*|`", "", re.sub(r"\[([^\[\]]*)\]\([^()]*\)", r"\1", block)))
-        if text.startswith("#"):
-            heading = _ASIDE.sub("", _NUMBERING.sub("", text.lstrip("# ")))
-            ruled_out = bool(_NEGATIVE.search(heading))
-            is_topic = text.startswith("##") and not ruled_out and not _STOCK_HEADING.search(heading)
-            if is_topic and width(heading) in _HEADING_COLUMNS and re.fullmatch(r"[\w &-]+", heading):
-                headings.append(heading)
-        else:
-            # Under "When not to use", a sentence would say the opposite of what it meant.
-            found = filter(_stands_alone, _sentences(text))
-            sentences += [sentence for sentence in found if not ruled_out or _RULES_OUT.search(sentence)]
-    return headings, sentences
+        if text.startswith("##"):
+            section = _ASIDE.sub("", text.lstrip("# "))
+            if _names_a_topic(section):
+                found.topics.append(section)
+        elif not text.startswith("#"):
+            lists_occasions = _OCCASIONS_HEADING.search(section)
+            for sentence in filter(_stands_alone, _sentences(_as_occasion(text) if lists_occasions else text)):
+                if _RULES_OUT.search(sentence):
+                    found.limits.append(sentence)
+                # Under "When not to use", a sentence would say the opposite of what it meant.
+                elif not _NEGATIVE.search(f"{section} {sentence}"):
+                    found.claims.append(_Claim(sentence, not section or bool(lists_occasions)))
+    return found
+
+
+def _names_a_topic(heading: str) -> bool:
+    """Whether it reads well after "Also covers": not a step, an order, or a heading that any skill might have."""
+    if width(heading) not in _HEADING_COLUMNS or not re.fullmatch(r"[\w -]+", heading):
+        return False
+    unfit = _NUMBERING.match(heading) or _ORDER.match(heading) or _STOCK_HEADING.search(heading)
+    return not (unfit or _NEGATIVE.search(heading) or terms(heading) & (_GRAMMAR - {"and", "of"}))
+
+
+def _as_occasion(item: str) -> str:
+    """An item of a "When to use" list as a whole sentence, where its form allows."""
+    for form, frame in _OCCASIONS:
+        if match := form.fullmatch(item.rstrip(".。;；")):
+            return frame.format(match[1][0].lower() + match[1][1:] if frame.isascii() else match[1])
+    return item
 
 
 def _blocks(body: str) -> Iterator[str]:
@@ -269,8 +328,14 @@ def _series(items: list[str], comma: str, last: str) -> str:
     return last.join(filter(None, (comma.join(items[:-1]), items[-1])))
 
 
-def _uncapitalised(heading: str) -> str:
-    return " ".join(word.lower() if word.istitle() else word for word in heading.split())
+def _uncapitalised(heading: str, text: str) -> str:
+    """A word that the text capitalises in mid-sentence, and never writes in lower case, is a name."""
+
+    def lowered(word: str) -> str:
+        is_name = word.lower() not in text and re.search(rf"(?m)^[^#\n]*[a-z,] {re.escape(word)}\b", text)
+        return word if is_name or not word[1:].islower() else word.lower()
+
+    return " ".join(map(lowered, heading.split()))
 
 
 def _stems(*texts: str) -> frozenset[str]:
