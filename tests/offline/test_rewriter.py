@@ -135,6 +135,12 @@ def test_shortening_drops_asides_clauses_and_then_sentences():
     assert found[-1] == "Edits photos for the web."
 
 
+def test_a_huge_description_is_shortened_to_whole_sentences():
+    found = rewrite(description=f"{DESCRIPTION} " * 20_000, shorten=True)
+    assert found
+    assert all(len(text) <= 1024 and text.endswith(DESCRIPTION) for text in found)
+
+
 @given(st.text(), st.text(), st.lists(st.text(), max_size=3), st.booleans(), st.integers(0, 200))
 def test_any_text_yields_distinct_candidates_within_the_limit(description, body, queries, shorten, limit):
     found = rewrite(

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from trigtune.similarity import terms
+from trigtune.skills.listing import CUT_AT
 from trigtune.text import CJK, is_cjk, one_line, width
 
 MOST_CANDIDATES = 6
@@ -38,7 +39,7 @@ class _Body(NamedTuple):
 _FRAMES: dict[Language, _Frames] = {
     "en": _Frames("Also covers {}.", "Do not use for requests about {}.", ", ", " and ", " or "),
     "ja": _Frames("{}も扱う。", "{}についての依頼には使わない。", "、", "、", "、"),
-    "zh": _Frames("也涵盖{}。", "不适用于{}。", "、", "和", "或"),
+    "zh": _Frames("也涵盖{}。", "不适用于{}。", "、", "以及", "或"),
 }
 
 _ENGLISH = terms("the and of to for when with this that it use or from")
@@ -107,7 +108,8 @@ def offline_candidates(
     """Distinct rewrites of at most `limit` characters. There are none if the body has nothing to offer."""
     original = one_line(description)
     language = _language(original or body)
-    own = _sentences(original)
+    # No router sees past the cut, and trying every way to trim a huge description would take minutes.
+    own = _sentences(original) if len(original) <= CUT_AT else _sentences(original[:CUT_AT])[:-1]
     if shorten:
         drafts = list(_shortened(own, missed, limit))
     else:
