@@ -1,7 +1,5 @@
 """Small results to render. Each factory takes any field of its model as an override."""
 
-from statistics import fmean
-
 from trigtune.reporting.results import (
     AuditResult,
     Candidate,
@@ -18,13 +16,12 @@ from trigtune.reporting.results import (
     Row,
     SkillMeasurement,
     Stop,
-    Summary,
     Theft,
     Trial,
     Usage,
 )
+from trigtune.reporting.summarise import summarise
 from trigtune.skills.frontmatter import description_line
-from trigtune.tuning.scores import balanced_accuracy, by_kind, score_interval, wilson
 
 ORIGINAL = "Helps with commit messages for a git repository."
 BEST = "Writes Conventional Commits messages for a git repository. Use when asked to word, squash or amend a commit."
@@ -52,32 +49,12 @@ def row(query, should_trigger=True, triggers=4, runs=4, **fields):
     return Row(query=query, should_trigger=should_trigger, triggers=triggers, runs=runs, **defaults | fields)
 
 
-def summary(rows):
-    rates = [(row.should_trigger, row.trigger_rate) for row in rows if row.runs]
-    wanted, unwanted = by_kind(rates)
-    fired = sum(wanted) + sum(unwanted)
-    return Summary(
-        total=len(rows),
-        passed=sum(row.passed is True for row in rows),
-        failed=sum(row.passed is False for row in rows),
-        unmeasured=len(rows) - len(rates),
-        precision=sum(wanted) / fired if fired else None,
-        recall=fmean(wanted) if wanted else None,
-        false_trigger_rate=fmean(unwanted) if unwanted else None,
-        score=balanced_accuracy(rates),
-        precision_interval=wilson(sum(wanted) / fired, fired) if fired else None,
-        recall_interval=wilson(fmean(wanted), len(wanted)) if wanted else None,
-        false_trigger_interval=wilson(fmean(unwanted), len(unwanted)) if unwanted else None,
-        score_interval=score_interval(rates),
-    )
-
-
 def measurement(rows):
-    return Measurement(results=rows, summary=summary(rows))
+    return Measurement(results=rows, summary=summarise(rows))
 
 
 def trial(rows, **fields):
-    train, test = (summary([row for row in rows if row.split == side]) for side in ("train", "test"))
+    train, test = (summarise([row for row in rows if row.split == side]) for side in ("train", "test"))
     return Trial(results=rows, train=train, test=test, **fields)
 
 

@@ -17,6 +17,8 @@ class Prose:
 class Items:
     kind: ClassVar[str] = "items"
     entries: Sequence[str]
+    inline: bool = False
+    """They are short enough to run on as a sentence."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,6 @@ class Outline:
     next_steps: Sequence[Block]
 
 
-def listed(title: str, entries: Sequence[str]) -> list[Section]:
+def listed(title: str, entries: Sequence[str], *, inline: bool = False) -> list[Section]:
     """No section at all when there is nothing to list."""
-    return [Section(title, Items(entries))] if entries else []
+    return [Section(title, Items(entries, inline))] if entries else []

@@ -56,10 +56,11 @@ def skill_grid(skill: SkillMeasurement) -> Grid:
 
 
 def query_grid(columns: dict[str, Sequence[Row]]) -> Grid:
-    """The first column's queries, grouped by side and kind, with test first because it is what counts."""
+    """The first column's queries, grouped by side and kind, with test first, and in each group its failures first."""
     lookups = [{(row.query, row.should_trigger): row for row in rows} for rows in columns.values()]
     groups: dict[str, list[Line]] = {}
-    for row in sorted(next(iter(columns.values())), key=lambda row: (row.split != "test", not row.should_trigger)):
+    first = next(iter(columns.values()))
+    for row in sorted(first, key=lambda row: (row.split != "test", not row.should_trigger, bool(row.passed))):
         kind = "should trigger" if row.should_trigger else "should not trigger"
         cells = [lookup.get((row.query, row.should_trigger)) for lookup in lookups]
         groups.setdefault(f"{row.split}: {kind}" if row.split else kind, []).append(Line(row.query, cells))

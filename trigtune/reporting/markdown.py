@@ -8,7 +8,7 @@ from trigtune.reporting import sentences
 from trigtune.reporting.blocks import Block, Items, Outline, Pasteable, Prose, Section, Table, listed
 from trigtune.reporting.outline import outline
 from trigtune.reporting.results import RunResult
-from trigtune.text import clip, printable
+from trigtune.text import clip, fenced, printable
 
 MAX_BYTES = 60_000
 """GitHub takes 65,536 characters. The rest is room for what a workflow adds."""
@@ -17,7 +17,7 @@ _LONGEST_PASTEABLE = 8000
 _UNFOLDED_ROWS = 10
 # GitHub finds mentions, references and addresses even after a backslash. Only code spans stop it.
 _ACTIVE = re.compile(
-    r"[\\`*_~\[\]<>|&#@]|\$(?![\d,.]+\W?$)|^[-+=]|[.:][^\d\s\"'),;]|:\S+:|(?i:www\.|gh-\d)|[0-9a-f]{7}"
+    r"[\\`*_~\[\]<>|&#@]|\$(?!\d[\d,.]*\W?$)|^[-+=]|[.:][^\d\s\"'),;]|:\S+:|(?i:www\.|gh-\d)|[0-9a-f]{7}"
 )
 _LIST_MARKER = re.compile(r"\d+[.)]")
 
@@ -67,7 +67,7 @@ def _block(block: Block, most: int) -> str:
         case Items(entries):
             return "\n".join(f"- {_text(entry)}" for entry in entries[:most]) + _rest(entries, most)
         case Pasteable(text, lead):
-            return (f"{_text(lead)}\n\n" if lead else "") + _fenced(printable(text))
+            return (f"{_text(lead)}\n\n" if lead else "") + _code_block(text)
         case Table():
             return _table(block, most)
 
@@ -91,20 +91,23 @@ def _text(text: str) -> str:
     spans = []
     for is_active, group in groupby(zip(words, active, strict=True), key=lambda pair: pair[1]):
         span = " ".join(word for word, _ in group)
-        spans.append(_code(span) if is_active else span)
+        spans.append(_enclosed(span) if is_active else span)
     return " ".join(spans)
 
 
+def _enclosed(words: str) -> str:
+    """A code span that leaves the sentence's own quotes and stops outside."""
+    inner = re.sub(r'^"(?=\S)|(?<=\S)[",.:]{1,2}$', "", words) or words
+    before, _, after = words.partition(inner)
+    return before + _code(inner) + after
+
+
 def _code(text: str) -> str:
-    fence, padding = _fence(text, 1), " " * ("`" in text)
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    padding = " " if "`" in text else ""
     return f"{fence}{padding}{text}{padding}{fence}"
 
 
-def _fenced(text: str) -> str:
-    fence = _fence(text, 3)
-    block = f"{fence}\n{text}\n{fence}"
+def _code_block(text: str) -> str:
+    block = fenced(printable(text))
     return block if len(block.encode()) <= _LONGEST_PASTEABLE else "That is too long to show here; see `report.html`."
-
-
-def _fence(text: str, shortest: int) -> str:
-    return "`" * max([shortest, *(len(run) + 1 for run in re.findall("`+", text))])

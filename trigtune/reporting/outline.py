@@ -129,12 +129,12 @@ def _audit(result: AuditResult) -> Outline:
         model_scores=tables.audit_by_model(result),
         failures=listed("Who takes from whom", thefts),
         findings=[
-            *_names("Queries with no sample", unmeasured),
-            *_names("Skills with no queries", result.without_queries),
+            *listed("Queries with no sample", unmeasured, inline=True),
+            *listed("Skills with no queries", result.without_queries, inline=True),
             *listed("Left out", [f"{path}: {why}" for path, why in result.left_out.items()]),
-            *_names("Unchanged, so copied from the baseline", carried_over),
+            *listed("Unchanged, so copied from the baseline", carried_over, inline=True),
             Section("Listing", Prose(_listing_cost(result.listing))),
-            *_names("Over the budget, so the model sees only the name", result.listing.over_budget),
+            *listed("Over the budget, so the model sees only the name", result.listing.over_budget, inline=True),
         ],
         next_steps=[Pasteable(result.next_command, "Next:")] if result.next_command else [],
     )
@@ -150,10 +150,6 @@ def _audit_headline(result: AuditResult) -> Headline:
     if not result.skills:
         return Headline(label, "there was nothing to measure.", "doubtful")
     return Headline(label, f"{found}.", "doubtful") if found else Headline(label, "every query passed.", "good")
-
-
-def _names(title: str, names: list[str]) -> list[Section]:
-    return [Section(title, Prose(some(names, 30)))] if names else []
 
 
 def _listing_cost(listing: ListingUse) -> str:

@@ -11,10 +11,11 @@ from trigtune.reporting.blocks import Block, Items, Pasteable, Prose, Section, T
 from trigtune.reporting.figures import money
 from trigtune.reporting.outline import outline
 from trigtune.reporting.results import Estimate, RunResult
-from trigtune.text import count, one_line, printable
+from trigtune.text import count, one_line, printable, some
 
 WIDTH = 80
 MOST_ITEMS = 15
+MOST_NAMES = 40
 _GAP = 2
 _WIDEST_HEADER = 24
 _NARROWEST_LABEL = 24
@@ -64,6 +65,8 @@ def _section(section: Section) -> str:
     match section.block:
         case Prose(text) | Items([text]):
             return _wrapped(f"{section.title}: {text}", "", "  ")
+        case Items(names, inline=True):
+            return _wrapped(f"{section.title}: {some(names, MOST_NAMES)}", "", "  ")
         case block:
             return f"{section.title}:\n{_block(block)}"
 
@@ -100,9 +103,7 @@ def _table(table: Table) -> str:
     """A table with more columns than fit is continued below, with its labels repeated."""
     columns = [list(column) for column in zip(table.headers, *table.rows, strict=True)]
     labels = [[_plain(cell) for cell in column] for column in columns[: table.labels]]
-    figures = [
-        [_wrapped(header, width=_WIDEST_HEADER), *map(_aligned, cells)] for header, *cells in columns[table.labels :]
-    ]
+    figures = [[_wrapped(header, width=_WIDEST_HEADER), *_aligned(cells)] for header, *cells in columns[table.labels :]]
     parts = []
     for group in _groups(figures, WIDTH - sum(min(_width(column), _NARROWEST_LABEL) + _GAP for column in labels)):
         room = WIDTH - sum(_width(column) + _GAP for column in [*labels[1:], *group])
@@ -114,9 +115,11 @@ def _table(table: Table) -> str:
     return "\n\n".join(parts) + (f"\n{_wrapped(table.caption)}" if table.caption else "")
 
 
-def _aligned(figure: str) -> str:
-    value, space, interval = figure.partition(" ")
-    return f"{value:>4}{space}{interval}"
+def _aligned(figures: Sequence[str]) -> list[str]:
+    """Values line up at their right, whatever the length of the intervals after them."""
+    parts = [figure.partition(" ") for figure in figures]
+    widest = max(len(value) for value, _, _ in parts)
+    return [value.rjust(widest) + space + interval for value, space, interval in parts]
 
 
 def _width(column: Sequence[str]) -> int:

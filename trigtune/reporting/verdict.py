@@ -82,6 +82,8 @@ def _what_would_settle(result: OptimizeResult) -> str:
         return f"It would have to win {wins} of samples in a row. {_REMEDY}"
     if result.stopped:
         return "To settle it, resume the run."
+    if not result.best.test.total:
+        return "To settle it, keep some queries for the test side with --holdout."
     if result.shorten:
         return "To be surer, add test queries, give more queries with --held-out, or raise --runs-per-query."
     return _REMEDY
