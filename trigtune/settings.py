@@ -20,7 +20,7 @@ Several = Annotated[
 PROBES_PER_QUERY = 20
 DEFAULT_MAX_COST = 5.0
 _OTHER_NAMES = {"eval_set": "queries", "num_workers": "concurrency"}
-_PATHS = ("queries", "held_out", "workspace", "out", "baseline", "junit")
+_PATHS = ("queries", "held_out", "workspace", "out", "baseline", "junit", "markdown")
 _PER_RUN = {"resume", "description"}
 
 
@@ -60,6 +60,7 @@ class Settings(BaseModel):
     baseline: Path | None = None
     changed: bool = False
     junit: Path | None = None
+    markdown: Path | None = None
 
     out: Path = Path("reports")
     resume: Path | None = None
@@ -67,6 +68,12 @@ class Settings(BaseModel):
     @property
     def gated(self) -> bool:
         return self.fail_under is not None or self.baseline is not None
+
+    def stored(self) -> dict[str, Any]:
+        """In a form that means the same from any working folder."""
+        values = self.model_dump(mode="json", exclude={"resume"}, exclude_none=True)
+        values["rivals"] = [str(Path(name).absolute()) if os.path.lexists(name) else name for name in self.rivals]
+        return values | {key: str(Path(values[key]).absolute()) for key in _PATHS if key in values}
 
 
 def load_settings(options: Mapping[str, Any], stored: Mapping[str, Any] | None = None) -> Settings:

@@ -58,3 +58,9 @@ def shell_command(*words: object) -> str:
     """A command that is safe to paste, whatever the words hold."""
     join = subprocess.list2cmdline if os.name == "nt" else shlex.join
     return join([str(word) for word in words])
+
+
+def fenced(text: str) -> str:
+    """A Markdown code block that nothing in the text can close."""
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence}\n{text}\n{fence}"

@@ -5,7 +5,7 @@ from trigtune.backends.api.router import ApiRouter, ApiWriter
 from trigtune.backends.claude_code.login import Login, NotInstalled, find_login
 from trigtune.backends.claude_code.router import ClaudeCodeRouter, ClaudeCodeWriter
 from trigtune.backends.protocol import Router, Writer
-from trigtune.errors import RouterError
+from trigtune.errors import InputError, RouterError
 from trigtune.settings import Settings
 
 
@@ -16,15 +16,21 @@ class Chooser:
         self._router: Router | None = None
         self.notices: list[str] = []
 
-    async def router(self, kind: str | None = None) -> Router:
+    async def router(self, own: Router | None = None) -> Router:
         settings = self._settings
-        kind = await self._resolve(kind or ("api" if settings.batch else settings.router))
+        if settings.batch and (own or settings.router not in ("auto", "api")):
+            raise InputError("--batch goes through the API, so it needs --router api.")
+        if own:
+            self._router = own
+            return own
+        kind = await self._resolve("api" if settings.batch else settings.router)
         if kind == "claude-code":
             login = await self._claude_code()
             models = await login.resolve_models(settings.model)
             self._router = ClaudeCodeRouter(login, models, settings.workspace, settings.out)
         elif kind == "api":
             self._router = ApiRouter(_account(), settings.model, settings.workspace, settings.out)
+            self._router.batched = settings.batch
         else:
             from trigtune.backends.offline import OfflineRouter
 

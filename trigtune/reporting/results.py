@@ -1,6 +1,6 @@
 """What a run produces. `result.json` holds one of these, and every report is rendered from it alone."""
 
-from typing import Literal, Self
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -15,7 +15,7 @@ class Model(BaseModel):
 
 
 class Row(Model):
-    """One query under one description. A probe that did not trigger counts in one of the three ways of missing."""
+    """One query under one description."""
 
     query: str
     should_trigger: bool
@@ -24,10 +24,11 @@ class Row(Model):
     """Leaves errors out."""
     errors: int
     trigger_rate: float | None
-    passed: bool | None = Field(alias="pass")
+    passed: bool | None = Field(validation_alias="pass", serialization_alias="pass")
     """None, like the rate, where there is no sample."""
     split: Literal["train", "test"] | None = None
     taken_by: dict[str, int] = {}
+    """The skills called in the probes that did not trigger. One probe may call several."""
     answered: int = 0
     other_work: int = 0
     also_called: dict[str, int] = {}
@@ -68,8 +69,6 @@ class SkillMeasurement(Measurement):
     queries_path: str
     description: str
     by_model: dict[str, Measurement] = {}
-    fingerprint: str = ""
-    """Of the description, the queries and the near rivals, for --changed."""
     carried_over: bool = False
     """Copied from the baseline, because nothing about it had changed."""
 
@@ -80,7 +79,7 @@ class Trial(Model):
     results: list[Row]
     train: Summary
     test: Summary
-    by_model: dict[str, Self] = {}
+    by_model: dict[str, "Trial"] = {}
 
 
 class Theft(Model):
@@ -116,11 +115,15 @@ class HeldOut(Model):
     best: Measurement
 
 
+GateKind = Literal["fail_under", "baseline"]
+GateStatus = Literal["passed", "failed", "skipped", "error"]
+
+
 class GateCheck(Model):
     skill: str
     model: str
-    kind: Literal["fail_under", "baseline"]
-    status: Literal["passed", "failed", "skipped", "error"]
+    kind: GateKind
+    status: GateStatus
     message: str
 
 
@@ -172,6 +175,8 @@ class Run(Model):
     run_dir: str
     router: RouterInfo
     usage: Usage
+    listed: dict[str, str] = {}
+    """Each skill in the listing, with its text as the router was shown it."""
     notices: list[str] = []
     stopped: Stop | None = None
     """Set when a cap or a usage limit ended the run early. The figures are then what it had."""
@@ -190,6 +195,8 @@ class OptimizeResult(Run):
     skill_name: str
     folder: str
     skill_path: str
+    skill_from_run_dir: str = ""
+    """How `apply` finds the skill from any working folder, and in a project that has moved."""
     queries_path: str
     rivals: list[str] = []
     verdict: Literal["improved", "unconfirmed", "unchanged", "draft"]
@@ -234,6 +241,54 @@ class Estimate(Model):
     max_cost: float | None
     run_dir: None = None
     notices: list[str] = []
+
+
+class Tried(Model):
+    model: str
+    outcome: Literal["triggered", "rival", "answered", "other_work"]
+    skills: list[str]
+    tools: list[str]
+    reply: str
+
+
+class Unstored(Model):
+    """The result of a command that makes no run folder."""
+
+    format_version: int = FORMAT_VERSION
+    router: RouterInfo | None = None
+    usage: Usage = Field(default_factory=Usage)
+    run_dir: None = None
+
+
+class TryResult(Unstored):
+    skill_name: str
+    query: str
+    probes: list[Tried]
+
+
+class DraftResult(Unstored):
+    path: str
+    queries: int
+    """0 for a template."""
+
+
+class ApplyResult(Unstored):
+    path: str
+    changed: bool
+    message: str
+
+
+class Readiness(Model):
+    kind: str
+    ready: bool
+    detail: str
+    model: str | None = None
+    payer: str | None = None
+
+
+class DoctorResult(Unstored):
+    routers: list[Readiness]
+    chosen: str
 
 
 RunResult = EvalResult | OptimizeResult | AuditResult

@@ -1,1 +1,1 @@
-"""Sampling under caps, and the statistics and search built on the samples."""
+"""The statistics, the rewriter and the search that are built on samples."""

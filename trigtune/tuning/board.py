@@ -60,6 +60,12 @@ class Board:
         other._tallies = self._tallies
         return other
 
+    def on(self, models: Sequence[str]) -> "Board":
+        """The same samples, on some of the models."""
+        other = self.seen_by(self.skill)
+        other.models = models
+        return other
+
     async def fill(self, descriptions: Iterable[str], queries: Iterable[Query], samples: int) -> None:
         """Bring each description up to `samples` on each query."""
         descriptions = list(descriptions)
@@ -80,6 +86,9 @@ class Board:
 
     def tally(self, description: str, query: Query, model: str) -> Tally:
         return self._tallies[description, query.text, model]
+
+    def seen(self, description: str, query: Query) -> list[Observation]:
+        return [observation for model in self.models for observation in self.tally(description, query, model).seen]
 
     def rate(self, description: str, query: Query, model: str) -> float | None:
         samples = self.tally(description, query, model).samples.values()
@@ -112,10 +121,6 @@ class Board:
     def worst_model(self, description: str, queries: Sequence[Query]) -> str:
         scores = self.scores(description, queries)
         return min(scores, key=scores.__getitem__)
-
-    def has(self, description: str, queries: Iterable[Query], samples: int) -> bool:
-        tallies = (self.tally(description, query, model) for query in queries for model in self.models)
-        return all(len(tally.samples) >= samples for tally in tallies)
 
     def fired(self, description: str, queries: Iterable[Query]) -> bool:
         return any(self.rate(description, query, model) for query in queries for model in self.models)

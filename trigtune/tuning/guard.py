@@ -1,9 +1,11 @@
 """No theft: a candidate may not take queries that the original left to a rival."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from trigtune.queries.query import Query
+from trigtune.queries.read import query_identity
+from trigtune.similarity import Index
 from trigtune.tuning.board import Board
 
 GUARD_QUERIES = 8
@@ -18,6 +20,20 @@ class Taken(NamedTuple):
     owner: str
     query: str
     rate: float
+
+
+def choose_guards(owned: Mapping[str, Sequence[Query]], own_text: str, exempt: Iterable[Query]) -> tuple[Guard, ...]:
+    """The rivals' should-trigger queries that are most like this skill."""
+    skipped = {query_identity(query.text) for query in exempt}
+    guards = {
+        query_identity(query.text): Guard(owner, Query(query.text, should_trigger=False))
+        for owner, queries in owned.items()
+        for query in queries
+        if query.should_trigger
+    }
+    pool = [guard for identity, guard in guards.items() if identity not in skipped]
+    nearest = Index([guard.query.text for guard in pool]).nearest(own_text)
+    return tuple(pool[index] for index in nearest[:GUARD_QUERIES])
 
 
 async def find_thefts(

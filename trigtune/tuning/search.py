@@ -1,11 +1,11 @@
 """The search for a better description: rounds on train, the choice on test, then the verdict."""
 
-import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from trigtune.queries.query import Query
+from trigtune.tasks import together
 from trigtune.tuning.board import Board
 from trigtune.tuning.confirm import Evidence, confirm
 from trigtune.tuning.guard import Guard, Taken, find_thefts
@@ -37,7 +37,7 @@ class Design:
 
     @property
     def samples(self) -> int:
-        return 1 if self.deterministic else max(MIN_SAMPLES, self.fixed_samples or 0)
+        return 1 if self.deterministic else self.fixed_samples or MIN_SAMPLES
 
     @property
     def races(self) -> bool:
@@ -77,13 +77,25 @@ class Search:
     def leader(self) -> str:
         return max([self.original, *self.survivors], key=lambda text: self.board.score(text, self.train))
 
+    @property
+    def wordings_miss_alike(self) -> bool:
+        """Whether several candidates were tried, and none moved a should-trigger query that the original misses."""
+        missed = [q for q in self.train if q.should_trigger and self.board.error(self.original, q) > 0.5]
+        tried = [text for text in self.iteration_of if text != self.original]
+        return bool(missed and tried) and not any(self.board.fired(text, missed) for text in tried)
+
+    def settle_early(self) -> None:
+        """After a stop, the best of those that have been sampled in full."""
+        if not self.evidence.pairs and self.best == self.original:
+            self.best = max((text for text in self.finalists if text not in self.thefts), key=self._standing)
+
     async def run(self) -> None:
         self.on_stage("measuring the original", self.original)
         await self.board.fill([self.original], self.train, self.design.samples)
         if self.after_baseline:
             await self.after_baseline()
         # The test side is measured while the rewriter is writing.
-        await _together(self._rounds(), self.board.fill([self.original], self.test, self.design.samples))
+        await together(self._rounds(), self.board.fill([self.original], self.test, self.design.samples))
         await self._choose()
         if self.best != self.original and not self.design.deterministic:
             self.on_stage("confirming", self.best)
@@ -189,10 +201,3 @@ class Search:
         await fresh.fill([self.best, self.original], self.test, MIN_SAMPLES)
         if not self.evidence.confirmed and fresh.score(self.best, self.test) < fresh.score(self.original, self.test):
             self.best = self.original
-
-
-async def _together(*jobs: Awaitable[None]) -> None:
-    """Run all to their end before raising, so that probes already paid for are recorded."""
-    for outcome in await asyncio.gather(*jobs, return_exceptions=True):
-        if isinstance(outcome, BaseException):
-            raise outcome

@@ -1,0 +1,3 @@
+from trigtune.cli.app import main
+
+main()

@@ -1,0 +1,67 @@
+"""Run folders: making one, saving a result with its reports, and opening it again."""
+
+import itertools
+import json
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field, TypeAdapter, ValidationError
+
+from trigtune.errors import InputError
+from trigtune.files import read_bounded, write_atomic
+from trigtune.reporting import html, junit, markdown
+from trigtune.reporting.results import FORMAT_VERSION, OptimizeResult, RunResult
+
+RESULT = "result.json"
+PAGE = "report.html"
+MAX_MEGABYTES = 500
+
+
+def new_run_folder(out: Path, name: str) -> Path:
+    stamp = f"{datetime.now():%Y-%m-%d-%H%M%S}"
+    try:
+        (out / name).mkdir(parents=True, exist_ok=True)
+        for number in itertools.count(1):
+            folder = out / name / (stamp if number == 1 else f"{stamp}-{number}")
+            try:
+                folder.mkdir()
+            except FileExistsError:
+                continue
+            break
+    except OSError as error:
+        raise InputError(f"Cannot make a run folder in {out}: {error.strerror}. Choose another with --out.") from error
+    return folder
+
+
+def save(result: RunResult, markdown_copy: Path | None, junit_file: Path | None) -> None:
+    write_atomic(Path(result.run_dir, RESULT), result.model_dump_json(indent=2).encode() + b"\n")
+    write_reports(result)
+    if markdown_copy:
+        write_atomic(markdown_copy, markdown.render(result).encode())
+    if junit_file and not isinstance(result, OptimizeResult):
+        write_atomic(junit_file, junit.render(result).encode())
+
+
+def write_reports(result: RunResult) -> None:
+    write_atomic(Path(result.run_dir, "report.md"), markdown.render(result).encode())
+    write_atomic(Path(result.run_dir, PAGE), html.render(result).encode())
+
+
+def load_result(run: str | Path) -> RunResult:
+    """`run` is a run folder, or its result.json wherever that has been copied."""
+    path = Path(run, RESULT) if Path(run).is_dir() else Path(run)
+    if not path.exists():
+        inside = sorted(Path(run).glob(f"*/{RESULT}")) if Path(run).is_dir() else []
+        remedy = f"The latest run in it is {inside[-1].parent}" if inside else "Give the folder that a run printed"
+        if path.with_name("journal.jsonl").exists():
+            remedy = "The run did not finish; continue it with --resume"
+        raise InputError(f"There is no {RESULT} at {run}. {remedy}.")
+    try:
+        stored = json.loads(read_bounded(path, MAX_MEGABYTES))
+        if stored["format_version"] > FORMAT_VERSION:
+            raise InputError(f"{path} was written by a newer trigtune. Upgrade to open it.")
+        results: TypeAdapter[RunResult] = TypeAdapter(Annotated[RunResult, Field(discriminator="command")])
+        return results.validate_python(stored | {"run_dir": str(path.parent)})
+    except (ValidationError, ValueError, KeyError, TypeError, RecursionError) as error:
+        raise InputError(f"{path} is not a result that trigtune wrote, or is damaged. Give another run.") from error

@@ -1,0 +1,80 @@
+"""One try at a probe or a rewrite: its clock, its costs, and its patience with a request that fails."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+from trigtune.backends.protocol import Tokens
+from trigtune.errors import RequestFailed, RunStopped
+from trigtune.sampling.budget import Tab
+from trigtune.sampling.throttle import FIRST_PAUSE, Throttle
+
+MAX_TRIES = 6
+T = TypeVar("T")
+
+
+class TimedOut(RequestFailed):
+    pass
+
+
+class Attempt:
+    """The `Meter` that a back end is given. Time spent waiting on trigtune itself is off the clock."""
+
+    def __init__(self, tab: Tab, throttle: Throttle | None, timeout: float | None) -> None:
+        self.tab = tab
+        self.withheld = False
+        """Whether the cost cap refused its first request, so that nothing was sent."""
+        self._throttle, self._timeout = throttle, timeout
+        self._sent_at = time.monotonic()
+        self._requests = self._setbacks = 0
+
+    async def run(self, call: Awaitable[T]) -> T:
+        try:
+            async with asyncio.timeout(self._timeout) as self._deadline:
+                return await call
+        except TimeoutError as error:
+            raise TimedOut(f"no answer in {self._timeout or 0:g} seconds; --timeout allows more") from error
+
+    async def reserve(self, most_input: int, most_output: int) -> None:
+        with self._clock_stopped():
+            try:
+                await self.tab.reserve(most_input, most_output)
+            except (RunStopped, asyncio.CancelledError):
+                self.withheld = not self._requests
+                raise
+        self._requests += 1
+        self._sent_at = time.monotonic()
+
+    def settle(self, used: Tokens) -> None:
+        self.tab.settle(used)
+
+    async def retry(self, failure: RequestFailed) -> None:
+        self._setbacks += 1
+        if self._setbacks >= MAX_TRIES:
+            raise failure
+        with self._clock_stopped():
+            self.report(failure)
+            await self.back_off(failure, self._setbacks)
+
+    def report(self, failure: RequestFailed) -> None:
+        if self._throttle and failure.overloaded:
+            self._throttle.overloaded(self._sent_at, failure.retry_after)
+
+    async def back_off(self, failure: RequestFailed, tries: int) -> None:
+        if self._throttle and failure.overloaded:
+            await self._throttle.pause()
+        elif self._throttle and not isinstance(failure, TimedOut):
+            await asyncio.sleep(FIRST_PAUSE * 2 ** (tries - 2))
+
+    @contextmanager
+    def _clock_stopped(self) -> Iterator[None]:
+        deadline, clock = self._deadline.when(), asyncio.get_running_loop().time
+        if deadline is None or self._deadline.expired():
+            yield
+            return
+        left = deadline - clock()
+        self._deadline.reschedule(None)
+        yield
+        self._deadline.reschedule(clock() + left)
