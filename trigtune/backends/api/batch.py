@@ -11,7 +11,7 @@ from anthropic.types import Message
 
 from trigtune.backends.api.account import Account
 from trigtune.backends.api.client import Client, Request
-from trigtune.errors import InputError, RequestFailed, RouterError
+from trigtune.errors import InputError, RequestFailed, RouterError, TrigtuneError
 
 MAX_REQUESTS = 100_000
 MAX_BYTES = 250_000_000
@@ -55,7 +55,8 @@ class BatchClient(Client):
             while size != len(self._queue):
                 size = len(self._queue)
                 await asyncio.sleep(_QUIET)
-            waiting, self._queue = self._queue, {}
+            waiting = {key: entry for key, entry in self._queue.items() if not entry[1].cancelled()}
+            self._queue = {}
             try:
                 outcomes = await self._deliver({key: request for key, (request, _) in waiting.items()})
             except Exception as error:
@@ -71,7 +72,8 @@ class BatchClient(Client):
 
     async def _deliver(self, requests: dict[str, Request]) -> dict[str, Message | Exception]:
         await self._adopt_unconfirmed()
-        known = {key for keys in self._log.batches.values() for key in keys}
+        # A result is handed out once, so a request that comes again after failing is submitted again.
+        known = {key for batch, keys in self._log.batches.items() for key in self._collected.get(batch, keys)}
         for part in split_at_limits({key: request for key, request in requests.items() if key not in known}):
             await self._submit(part)
         outcomes: dict[str, Message | Exception] = {}
@@ -91,8 +93,8 @@ class BatchClient(Client):
                 batch = await self.sdk.messages.batches.create(
                     requests=[{"custom_id": key, "params": request} for key, request in requests.items()]
                 )
-        except RequestFailed as error:
-            if not isinstance(error.__cause__, anthropic.APIStatusError):
+        except TrigtuneError as error:
+            if _may_have_arrived(error.__cause__):
                 raise RouterError(f"It is not known whether the batch arrived: {error}. Resume to find out.") from error
             self._log.record_batch(None, keys)
             raise
@@ -137,6 +139,7 @@ class BatchClient(Client):
     async def close(self) -> None:
         if self._worker:
             self._worker.cancel()
+            await asyncio.wait([self._worker])
         await super().close()
 
 
@@ -152,6 +155,12 @@ def split_at_limits(requests: dict[str, Request]) -> Iterator[dict[str, Request]
         size += length
     if part:
         yield part
+
+
+def _may_have_arrived(cause: BaseException | None) -> bool:
+    if isinstance(cause, anthropic.APIStatusError):
+        return cause.status_code >= 500 and cause.status_code != 529
+    return isinstance(cause, anthropic.APIError | ValueError)
 
 
 def _outcome(result: Any) -> Message | Exception:

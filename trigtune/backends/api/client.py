@@ -58,7 +58,7 @@ class Client:
             yield
         except anthropic.APIStatusError as error:
             wait = error.response.headers.get("retry-after", "")
-            detail = " ".join(filter(None, (str(error.status_code), error.error_code, error.api_message)))
+            detail = " ".join(filter(None, (str(error.status_code), error.error_code, _explanation(error))))
             seconds = float(wait) if wait.replace(".", "", 1).isdecimal() else None
             raise failure(error.status_code, detail, self.account.fix, seconds) from error
         except anthropic.APIConnectionError as error:
@@ -76,3 +76,9 @@ class Client:
 
     async def close(self) -> None:
         await self.sdk.close()
+
+
+def _explanation(error: anthropic.APIStatusError) -> str:
+    # Bedrock and some gateways put the message at the top of the body.
+    body = error.body if isinstance(error.body, dict) else {}
+    return str(error.api_message or body.get("message") or "")

@@ -66,7 +66,11 @@ class ApiRouter(_OnApi, protocol.Router):
         self._copy: tempfile.TemporaryDirectory[str] | None = None
         if workspace:
             self._copy = tempfile.TemporaryDirectory(prefix="trigtune-")
-            copy_workspace(workspace, Path(self._copy.name), skip)
+            try:
+                copy_workspace(workspace, Path(self._copy.name), skip)
+            except BaseException:
+                self._copy.cleanup()
+                raise
 
     async def probe(self, probe: Probe) -> Observation:
         system = [{"type": "text", "text": _SYSTEM + probe.listing.text, "cache_control": {"type": "ephemeral"}}]

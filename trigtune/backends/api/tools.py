@@ -32,11 +32,11 @@ def run_in_workspace(root: Path, tool: str, arguments: Mapping[str, object]) -> 
     """The tool's result, or None if it may not run."""
     if not reads_inside(root, tool, arguments):
         return None
-    pattern = str(arguments.get("pattern", ""))
+    root, pattern = root.resolve(), str(arguments.get("pattern", ""))
     try:
         if tool == "Read":
             return _start_of(root / str(arguments.get("file_path")))[:_RESULT_LENGTH] or "The file is empty."
-        files = _files(root / str(arguments.get("path") or "."))
+        files = _files((root / str(arguments.get("path") or ".")).resolve())
         found = _glob(root, files, pattern) if tool == "Glob" else _grep(root, files, pattern)
         return "\n".join(islice(found, 100))[:_RESULT_LENGTH] or "Nothing found."
     except OSError as error:
@@ -54,7 +54,7 @@ def _files(start: Path) -> list[Path]:
 
 def _glob(root: Path, files: list[Path], pattern: str) -> Iterator[str]:
     names = (file.relative_to(root).as_posix() for file in files)
-    return (name for name in names if fnmatch.fnmatch(name, pattern.replace("**/", "*")))
+    return (name for name in names if fnmatch.fnmatch(name, pattern.removeprefix("./").replace("**/", "*")))
 
 
 def _grep(root: Path, files: list[Path], pattern: str) -> Iterator[str]:

@@ -6,10 +6,10 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Awaitable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from trigtune.backends.api.account import base_url_host
 from trigtune.backends.claude_code.process import running
@@ -27,22 +27,28 @@ _LOGIN_VARIABLES = re.compile(
     r"|CLAUDE_CODE_(USE_|SKIP_.*AUTH|OAUTH|CLIENT_|DISABLE_NONESSENTIAL)|DISABLE_(TELEMETRY|ERROR_REPORTING)",
     re.IGNORECASE,
 )
-# Left by a Claude Code that started us, or modes that would hide the skills.
+# Left by a Claude Code or a git hook that started us, or modes that would hide the skills.
 _NOT_INHERITED = re.compile(
     r"CLAUDECODE$|CLAUDE_CODE_(ENTRYPOINT|SSE_PORT|MESSAGING|SESSION|SIMPLE|SAFE_MODE|PLUGIN_DIRS|DISABLE_ATTACH)"
+    r"|GIT_(DIR|WORK_TREE|INDEX_FILE)$"
 )
 _QUIET = {
     "CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1",
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
     "CLAUDE_CODE_DISABLE_NONSTREAMING_FALLBACK": "1",
+    "CLAUDE_CODE_DISABLE_REFUSAL_FALLBACK": "1",
+    "CLAUDE_CODE_DISABLE_REFUSAL_RETRY": "1",
     "DISABLE_AUTOUPDATER": "1",
 }
+# That plugin writes to the user's Claude folder, and leaves a draft there if it is stopped halfway.
+_NO_EXTENSIONS = {"disableAllHooks": True, "enabledPlugins": {"cc-plugin-agents-md@builtin": False}}
 _SUBSCRIPTION = ("claude.ai", "oauth_token")
 _TRUSTED_HOST = re.compile(r"(|api\.anthropic\.com|localhost|127\.0\.0\.1)(:\d+)?")
 HEADLESS = [
     *("-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"),
     *("--include-partial-messages", "--setting-sources", "project", "--strict-mcp-config", "--no-session-persistence"),
 ]
+T = TypeVar("T")
 
 
 class NotInstalled(RouterError):
@@ -62,7 +68,7 @@ class Login:
         """Settings go in a file: JSON does not survive cmd.exe, and arguments are visible to other users."""
         file = scratch / f"{name}.json"
         if not file.exists():
-            file.write_text(json.dumps({**self.settings, "disableAllHooks": True, **settings}), encoding="utf-8")
+            file.write_text(json.dumps({**self.settings, **_NO_EXTENSIONS, **settings}), encoding="utf-8")
         return [self.program, *HEADLESS, "--settings", str(file)]
 
     def environment_in(self, scratch: Path, **more: str) -> dict[str, str]:
@@ -85,7 +91,7 @@ class Login:
                     asyncio.timeout(_ANSWER_WITHIN),
                     running(command, scratch, self.environment_in(scratch)) as p,
                 ):
-                    p.send({"type": "control_request", "request_id": "model", "request": {"subtype": "get_settings"}})
+                    p.send_control("get_settings")
                     while (event := await p.event()).get("type") != "control_response":
                         pass
                 return str(event["response"]["response"]["applied"]["model"])
@@ -93,7 +99,7 @@ class Login:
                 raise RouterError(f"Claude Code did not name its model ({error}). Run: claude doctor") from error
 
     async def resolve_models(self, wanted: Sequence[str]) -> tuple[str, ...]:
-        return tuple(dict.fromkeys([await self.resolve_model(name) for name in wanted or [""]]))
+        return tuple(dict.fromkeys(await _together(map(self.resolve_model, wanted or [""]))))
 
 
 async def find_login() -> Login:
@@ -112,6 +118,7 @@ async def find_login() -> Login:
     login = Login(program, environment | _QUIET, settings)
     try:
         async with asyncio.timeout(_ANSWER_WITHIN):
+            # The version comes first: an old Claude Code would take `auth status` for a prompt.
             return await _choose_payer(replace(login, version=await _version(login)))
     except TimeoutError as error:
         raise RouterError(f"{program} did not answer in {_ANSWER_WITHIN} seconds. Run: claude doctor") from error
@@ -119,10 +126,17 @@ async def find_login() -> Login:
 
 def _read_settings(path: Path) -> dict[str, Any]:
     try:
-        settings = json.loads(path.read_bytes())
-    except (OSError, ValueError):
+        return _json_object(path.read_bytes())
+    except OSError:
         return {}
-    return settings if isinstance(settings, dict) else {}
+
+
+def _json_object(text: str | bytes) -> dict[str, Any]:
+    try:
+        value = json.loads(text)
+    except ValueError:
+        return {}
+    return value if isinstance(value, dict) else {}
 
 
 async def _version(login: Login) -> str:
@@ -135,6 +149,17 @@ async def _version(login: Login) -> str:
     return found[0]
 
 
+async def _auth_status(login: Login) -> dict[str, Any]:
+    return _json_object(await login.output("auth", "status"))
+
+
+async def _together(calls: Iterable[Awaitable[T]]) -> list[T]:
+    """Every call ends before a failure is raised, so that no process is left behind."""
+    tasks = [asyncio.ensure_future(call) for call in calls]
+    await asyncio.gather(*tasks, return_exceptions=True)
+    return [task.result() for task in tasks]
+
+
 async def _choose_payer(login: Login) -> Login:
     """Claude Code bills a key in preference to a subscription, so the key is hidden from it where it has both."""
     environment = login.environment
@@ -145,11 +170,7 @@ async def _choose_payer(login: Login) -> Login:
     if environment.get("ANTHROPIC_API_KEY") and trusted and not gateway:
         keyless = {key: value for key, value in environment.items() if key != "ANTHROPIC_API_KEY"}
         choices.insert(0, replace(login, environment=keyless))
-    for choice in choices:
-        try:
-            status = json.loads(await choice.output("auth", "status"))
-        except ValueError:
-            continue
+    for choice, status in zip(choices, await _together(map(_auth_status, choices)), strict=True):
         if not status.get("loggedIn"):
             continue
         if (provider := status.get("apiProvider", "firstParty")) != "firstParty":

@@ -25,6 +25,9 @@ class Process:
     def send(self, message: Mapping[str, Any]) -> None:
         self._stdin.write(json.dumps(message).encode() + b"\n")
 
+    def send_control(self, subtype: str, **fields: object) -> None:
+        self.send({"type": "control_request", "request_id": subtype, "request": {"subtype": subtype, **fields}})
+
     def send_prompt(self, text: str) -> None:
         # `client_composed` delivers the text as written: an @path in it attaches no file.
         self.send({"type": "user", "client_composed": True, "message": {"role": "user", "content": text}})
@@ -58,25 +61,37 @@ async def running(command: Sequence[str], folder: Path, environment: Mapping[str
         try:
             yield Process(child, stderr)
         finally:
-            stopping = asyncio.create_task(_stop(child))
-            try:
-                await asyncio.shield(stopping)
-            except asyncio.CancelledError:
-                await stopping
-                raise
+            await _despite_cancellation(asyncio.create_task(_reap(child, _terminate(child))))
 
 
-async def _stop(child: asyncio.subprocess.Process) -> None:
+async def _despite_cancellation(task: asyncio.Task[None]) -> None:
+    cancelled = None
+    while not task.done():
+        try:
+            await asyncio.shield(task)
+        except asyncio.CancelledError as error:
+            cancelled = error
+    if cancelled:
+        raise cancelled
+
+
+def _terminate(child: asyncio.subprocess.Process) -> list[psutil.Process]:
     """Ask first: a process that is killed leaves its session file in the user's Claude folder."""
-    family = []
+    family: list[psutil.Process] = []
     if child.returncode is None:
         with suppress(psutil.Error):
-            # On Windows the child is claude.cmd, and Claude Code is a grandchild.
-            parent = psutil.Process(child.pid)
-            family = [*parent.children(recursive=True), parent]
-    for member in family:
+            # On Windows the child is claude.cmd, and Claude Code is a grandchild. Paused, it can start no other.
+            family.append(parent := psutil.Process(child.pid))
+            parent.suspend()
+            family += parent.children(recursive=True)
+    for member in reversed(family):
         with suppress(psutil.Error):
             member.terminate()
+            member.resume()
+    return family
+
+
+async def _reap(child: asyncio.subprocess.Process, family: list[psutil.Process]) -> None:
     with suppress(TimeoutError):
         await asyncio.wait_for(child.communicate(), _SECONDS_TO_EXIT)
     for member in family:

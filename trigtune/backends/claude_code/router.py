@@ -1,7 +1,7 @@
 """The `claude-code` router and writer.
 
-A probe's every tool call needs permission, and the permission comes from us. So nothing runs, and no further
-request is sent, unless we answer.
+A probe's every tool call needs permission, and so does each further turn. Both come from us, so nothing runs and
+no tool result is sent unless we answer.
 """
 
 import asyncio
@@ -27,6 +27,8 @@ _PROBE_FLAGS = [
     *("--max-turns", str(protocol.MAX_TURNS), "--permission-mode", "default", "--permission-prompt-tool", "stdio"),
     "--exclude-dynamic-system-prompt-sections",
 ]
+# A call that is invalid asks for no permission, so this callback is what holds back the next request.
+_PAUSE_AFTER_TOOLS = {"PostToolBatch": [{"hookCallbackIds": ["next-turn"], "timeout": 86_400}]}
 _OWN_PROMPT = 28_000
 """Tokens of Claude Code's prompt and tools, at most."""
 _LARGEST_READ = 25_000
@@ -71,9 +73,10 @@ class ClaudeCodeRouter(_OnClaudeCode, protocol.Router):
         await probe.meter.reserve(most_input, protocol.PROBE_MAX_TOKENS)
         transcript = Transcript(probe.listing)
         async with running(command, project, self._environment(protocol.PROBE_MAX_TOKENS)) as process:
+            process.send_control("initialize", hooks=_PAUSE_AFTER_TOOLS)
             process.send_prompt(probe.query)
             while not await self._follow_turn(process, transcript, probe):
-                reads = len(transcript.permission_requests) if self._workspace else 0
+                reads = transcript.calls_in_turn if self._workspace else 0
                 most_input += protocol.PROBE_MAX_TOKENS + _LARGEST_READ * reads
                 await probe.meter.reserve(most_input, protocol.PROBE_MAX_TOKENS)
                 await self._answer_until_next_turn(process, transcript, probe, project)
@@ -96,7 +99,7 @@ class ClaudeCodeRouter(_OnClaudeCode, protocol.Router):
         except TimeoutError:
             # The reply is cut off before its usage arrives, so it is charged as if it ran to the limit.
             transcript.usage = transcript.usage._replace(output=protocol.PROBE_MAX_TOKENS)
-        probe.meter.settle(transcript.usage)
+        probe.meter.settle(_with_unasked_request(transcript))
         if transcript.stop_reason == "refusal" and not transcript.seen.reply:
             transcript.seen = transcript.seen.with_text("(refused)")
         over = transcript.result is not None or transcript.turns >= protocol.MAX_TURNS
@@ -107,15 +110,17 @@ class ClaudeCodeRouter(_OnClaudeCode, protocol.Router):
     ) -> None:
         transcript.usage = Tokens()
         while transcript.result is None and not transcript.in_turn:
-            while transcript.permission_requests:
-                process.send(self._answer(transcript.permission_requests.pop(0), project))
+            while transcript.questions:
+                process.send(self._answer(transcript.questions.pop(0), project))
             await _read(process, transcript, probe.meter)
 
     def _answer(self, event: Event, project: Path) -> Event:
         request = event.get("request") or {}
         arguments = request.get("input") or {}
         decision: Event = {"behavior": "deny", "message": protocol.NOT_RUN}
-        if self._workspace and reads_inside(project, request.get("tool_name", ""), arguments):
+        if request.get("subtype") == "hook_callback":
+            decision = {}
+        elif self._workspace and reads_inside(project, request.get("tool_name", ""), arguments):
             decision = {"behavior": "allow", "updatedInput": arguments}
         response = {"subtype": "success", "request_id": event.get("request_id"), "response": decision}
         return {"type": "control_response", "response": response}
@@ -146,23 +151,28 @@ class ClaudeCodeWriter(_OnClaudeCode, protocol.Writer):
         project = self._scratch.project(transcript.listing)
         async with running(command, project, self._environment(protocol.WRITE_MAX_TOKENS)) as process:
             process.send_prompt(prompt)
-            while transcript.result is None and transcript.stop_reason != "max_tokens":
+            while transcript.result is None and not transcript.goes_on_unasked:
                 was_in_turn = transcript.in_turn
                 await _read(process, transcript, meter, used)
                 if was_in_turn and not transcript.in_turn:
                     used, transcript.usage = used.plus(transcript.usage), Tokens()
-        meter.settle(used.plus(transcript.usage))
+        meter.settle(used.plus(_with_unasked_request(transcript)))
         try:
             return shape.model_validate((transcript.result or {}).get("structured_output"))
         except ValidationError as error:
             raise UnusableAnswer("its answer was not in the form asked for") from error
 
 
+def _with_unasked_request(transcript: Transcript) -> Tokens:
+    """It may be sent before the process stops. Its input is what was just sent, so it is charged as cached."""
+    usage = transcript.usage
+    return usage.plus(Tokens(cache_read=usage.all_input)) if transcript.goes_on_unasked else usage
+
+
 async def _read(process: Process, transcript: Transcript, meter: Meter, earlier: Tokens = Tokens()) -> None:  # noqa: B008
-    event = await process.event()
     try:
-        transcript.feed(event)
+        transcript.feed(await process.event())
     except TrigtuneError:
-        # The service refused the request, so what was set aside for it is free again.
+        # The request failed, so the rest of what was set aside for it is free again.
         meter.settle(earlier.plus(transcript.usage))
         raise

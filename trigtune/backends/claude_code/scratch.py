@@ -17,12 +17,18 @@ class Scratch:
         self.root = Path(self._folder.name).resolve()
         self._template = self.root / "template"
         self._projects: dict[str, Path] = {}
-        if workspace:
-            copy_workspace(workspace, self._template, skip)
+        try:
+            if workspace:
+                copy_workspace(workspace, self._template, skip)
+        except BaseException:
+            self.remove()
+            raise
         # A repository's root is where Claude Code stops looking in parent folders for skills.
-        for name in ("objects", "refs"):
+        for name in ("info", "objects", "refs"):
             (self._template / ".git" / name).mkdir(parents=True)
         (self._template / ".git" / "HEAD").write_text("ref: refs/heads/main\n", encoding="utf-8")
+        # The model is shown `git status`, where the stubs would look like the user's unfinished work.
+        (self._template / ".git" / "info" / "exclude").write_text("/.claude/\n", encoding="utf-8")
 
     def project(self, listing: Listing) -> Path:
         if listing.id not in self._projects:

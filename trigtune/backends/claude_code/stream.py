@@ -7,13 +7,14 @@ from typing import Any
 
 from trigtune.backends.failures import failure
 from trigtune.backends.protocol import Observation, Tokens
-from trigtune.errors import RouterError, RunStopped
+from trigtune.errors import RequestFailed, RouterError, RunStopped
 from trigtune.skills.listing import Listing
 
 Event = Mapping[str, Any]
 LOGIN_FIX = "Run: claude auth login"
 _STATUS_OF = {"authentication_failed": 401, "billing_error": 402, "model_not_found": 404, "rate_limit": 429}
 _USAGE_FIELDS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
+_NO_FAILURE = ("error_max_turns", "error_max_structured_output_retries")
 
 
 @dataclass
@@ -25,8 +26,17 @@ class Transcript:
     usage: Tokens = field(default_factory=Tokens)
     """Of the latest turn."""
     stop_reason: str | None = None
-    permission_requests: list[Event] = field(default_factory=list)
+    calls_in_turn: int = 0
+    spoke_in_turn: bool = False
+    questions: list[Event] = field(default_factory=list)
+    """What Claude Code is waiting for us to answer."""
     result: Event | None = None
+
+    @property
+    def goes_on_unasked(self) -> bool:
+        """After a reply that is cut short or empty, Claude Code sends another request without asking us."""
+        empty = self.stop_reason == "end_turn" and not (self.calls_in_turn or self.spoke_in_turn)
+        return empty or self.stop_reason == "max_tokens"
 
     def feed(self, event: Event) -> None:
         """Raises when the event means that the request failed."""
@@ -39,15 +49,20 @@ class Transcript:
                 for block in (event.get("message") or {}).get("content") or ():
                     if block.get("type") == "tool_use":
                         self.seen = self.seen.with_call(block.get("name", ""), block.get("input"), self.listing)
+                        self.calls_in_turn += 1
                     elif block.get("type") == "text":
                         self.seen = self.seen.with_text(block.get("text", ""))
+                        self.spoke_in_turn = True
+            case "assistant" if (event.get("message") or {}).get("stop_reason") == "refusal":
+                # It is reported as an API error, but it is the model's answer.
+                self.stop_reason = "refusal"
             case "assistant" if event["error"] != "max_output_tokens":
                 texts = [block.get("text", "") for block in (event.get("message") or {}).get("content") or ()]
                 status = event.get("api_error_status") or _STATUS_OF.get(event["error"])
                 detail = " ".join(texts) or event["error"]
                 raise failure(status or (529 if " 529 " in detail else None), detail, LOGIN_FIX)
             case "control_request":
-                self.permission_requests.append(event)
+                self.questions.append(event)
             case "rate_limit_event":
                 _check_limit(event.get("rate_limit_info") or {})
             case "system":
@@ -55,19 +70,24 @@ class Transcript:
             case "result":
                 self.result = event
                 # An API failure ends with subtype "success"; running out of turns is an "error" that is none.
-                if event.get("is_error") and event.get("subtype") == "success":
-                    raise failure(event.get("api_error_status"), str(event.get("result")), LOGIN_FIX)
+                if event.get("is_error") and event.get("subtype") not in _NO_FAILURE and self.stop_reason != "refusal":
+                    detail = event.get("result") or f"Claude Code stopped with {event.get('subtype')}"
+                    raise failure(event.get("api_error_status"), str(detail), LOGIN_FIX)
 
     def _partial(self, event: Event) -> None:
         match event.get("type"):
             case "message_start":
                 self.turns, self.in_turn, self.stop_reason, self.usage = self.turns + 1, True, None, Tokens()
+                self.calls_in_turn, self.spoke_in_turn = 0, False
                 self._count((event.get("message") or {}).get("usage") or {})
             case "message_delta":
                 self.stop_reason = (event.get("delta") or {}).get("stop_reason")
                 self._count(event.get("usage") or {})
             case "message_stop":
                 self.in_turn = False
+                # Claude Code closes a reply itself when the connection is lost.
+                if self.stop_reason is None:
+                    raise RequestFailed("the reply broke off")
 
     def _count(self, usage: Event) -> None:
         self.usage = Tokens(*(usage.get(key) or known for key, known in zip(_USAGE_FIELDS, self.usage, strict=True)))
