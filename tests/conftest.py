@@ -79,7 +79,14 @@ def server(isolated, monkeypatch):
 
 
 @pytest.fixture
-def claude(server, monkeypatch):
+def fenced(server, monkeypatch):
+    """Sends calls to any other host to the loopback server, which refuses them."""
+    monkeypatch.setenv("HTTPS_PROXY", server.url)
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+
+
+@pytest.fixture
+def claude(fenced, monkeypatch):
     """Puts the pinned Claude Code on PATH, pointed at the loopback server, and returns the program's path."""
     folders = sorted(ROOT.glob(".tools/claude-code-*/node_modules/.bin"), key=lambda folder: folder.stat().st_mtime)
     program = shutil.which("claude", path=folders[-1]) if folders else None

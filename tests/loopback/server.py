@@ -28,6 +28,8 @@ class Server:
         self.rewrites = []
         """The first turn of each request for structured output."""
         self.batches = []
+        self.tunnels = []
+        """Hosts that a client tried to reach with this server as its proxy. Each was refused."""
         self.errors = []
         self.bytes_received = 0
         self.in_flight = 0

@@ -62,14 +62,19 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.script.count_bytes(length)
         path = self.path.partition("?")[0]
         headers = {name.lower(): value for name, value in self.headers.items()}
-        if path.startswith(batches.PATH):
+        if self.command == "CONNECT":
+            self.server.script.tunnels.append(self.path)
+            self._fail(status(403, message="nothing leaves this machine"))
+        elif path == "/token":
+            self._send(200, json.dumps({"access_token": "dummy-google-token", "expires_in": 3600}).encode())
+        elif path.startswith(batches.PATH):
             self._batch_call(path, headers, json.loads(raw or "{}"))
         elif self.command == "POST" and _MESSAGES.fullmatch(path):
             self._message(Request(path, headers, json.loads(raw), length))
         else:
             self._fail(status(404, message=f"{path} was not found"))
 
-    do_GET = do_HEAD = do_POST = _serve
+    do_CONNECT = do_GET = do_HEAD = do_POST = _serve
 
     def _message(self, request):
         script = self.server.script
