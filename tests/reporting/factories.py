@@ -116,7 +116,7 @@ def optimized(before=None, after=None, *, old=ORIGINAL, new=BEST, others=(), **f
 
 
 def unchanged(results, **fields):
-    return optimized(results, results, new=ORIGINAL, verdict="unchanged", confirmation=None, **fields)
+    return optimized(results, results, new=ORIGINAL, confirmation=None, **{"verdict": "unchanged"} | fields)
 
 
 def skill(name, results=None, **fields):

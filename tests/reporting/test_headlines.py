@@ -54,6 +54,13 @@ def test_unchanged_is_good_only_when_the_score_is():
     assert not any(words in said(good) for words in ("description:", "trigtune apply", "optimistic", "best"))
 
 
+@pytest.mark.parametrize("rendering", [terminal, markdown, html])
+def test_a_draft_that_kept_the_original_offers_nothing_to_paste(rendering):
+    text = one_line(rendering.render(make.unchanged(make.perfect_rows(), verdict="draft", router=make.OFFLINE)))
+    assert "nothing to paste" in text
+    assert not any(words in text for words in ("trigtune apply", "optimistic", "good result"))
+
+
 def test_a_perfect_train_score_does_not_excuse_a_poor_test_score():
     assert "only 81% on test" in said(make.unchanged(make.rows()))
 
@@ -83,6 +90,10 @@ def test_unchanged_because_the_winner_steals():
 def test_the_gate_leads_and_only_a_whole_real_measurement_looks_good(fields, label, tone):
     headline = outline(make.evaluated(make.perfect_rows(), **fields)).headline
     assert (headline.label, headline.tone) == (label, tone)
+
+
+def test_a_stop_is_not_repeated_for_every_check():
+    assert "--fail-under" not in said(make.audited(gate=make.gate("error", "error"), stopped=make.STOP))
 
 
 def test_a_large_gate_lists_only_what_went_wrong():

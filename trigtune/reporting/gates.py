@@ -18,7 +18,9 @@ def opening(result: EvalResult | AuditResult, measured: Headline) -> tuple[Headl
     caveats: list[Block] = []
     if gate := result.gate:
         headline = _headline(gate, stopped=result.stopped is not None)
-        caveats = [*_checks(gate, several_models=len(result.router.models) > 1), Prose(str(measured))]
+        # A stop makes an error of every check, and is told once, below.
+        checks = [check for check in gate.checks if not (result.stopped and check.status == "error")]
+        caveats = [*_checks(checks, several_models=len(result.router.models) > 1), Prose(str(measured))]
     if headline.tone == "good" and (result.stopped or result.router.kind == "offline"):
         headline = replace(headline, tone="doubtful")
     return headline, caveats + run_caveats(result)
@@ -41,8 +43,8 @@ def _headline(gate: Gate, *, stopped: bool) -> Headline:
     )
 
 
-def _checks(gate: Gate, *, several_models: bool) -> list[Block]:
-    shown = sorted(gate.checks, key=lambda check: list(_STATUSES).index(check.status))
+def _checks(checks: list[GateCheck], *, several_models: bool) -> list[Block]:
+    shown = sorted(checks, key=lambda check: list(_STATUSES).index(check.status))
     if len(shown) > _FEW_CHECKS:
         shown = [check for check in shown if check.status in ("failed", "error")]
     entries = [

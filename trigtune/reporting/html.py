@@ -12,6 +12,7 @@ from trigtune.reporting import figures, grids, sentences, tables
 from trigtune.reporting.diff import diff
 from trigtune.reporting.outline import FATES, candidate_scores, outline
 from trigtune.reporting.results import RunResult
+from trigtune.reporting.verdict import is_rewritten
 from trigtune.text import count, printable
 
 
@@ -42,6 +43,7 @@ def _environment() -> Environment:
         "sentences": sentences,
         "tables": tables,
         "diff": diff,
+        "is_rewritten": is_rewritten,
         "fates": FATES,
         "candidate_scores": candidate_scores,
     }

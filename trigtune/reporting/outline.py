@@ -64,7 +64,7 @@ def _optimize(result: OptimizeResult) -> Outline:
         scores=tables.optimize_scores(result),
         model_scores=tables.optimize_by_model(result),
         failures=[
-            *failing_queries(result.best.results, still=result.verdict != "unchanged"),
+            *failing_queries(result.best.results, still=verdict.is_rewritten(result)),
             *listed("Held-out queries that do not pass", [query_outcome(row) for row in held_out if not row.passed]),
         ],
         findings=[
@@ -77,7 +77,7 @@ def _optimize(result: OptimizeResult) -> Outline:
 
 
 def _how_to_apply(result: OptimizeResult) -> list[Block]:
-    if result.verdict == "unchanged":
+    if not verdict.is_rewritten(result):
         return []
     force = [] if result.verdict == "improved" else ["--force"]
     command = shell_command("trigtune", "apply", result.run_dir, *force)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from trigtune.reporting.blocks import Table
 from trigtune.reporting.figures import METRICS, MISSING, figures, percent, score
 from trigtune.reporting.results import AuditResult, EvalResult, OptimizeResult, Summary, Trial
+from trigtune.reporting.verdict import is_rewritten
 
 INTERVALS = "Brackets hold 95% intervals."
 
@@ -17,7 +18,7 @@ class Scored(NamedTuple):
 
 
 def compared(result: OptimizeResult) -> dict[str, Trial]:
-    if result.verdict == "unchanged":
+    if not is_rewritten(result):
         return {"original": result.original}
     return {"original": result.original, "best": result.best}
 

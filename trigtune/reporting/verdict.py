@@ -25,6 +25,11 @@ _WHY_UNCHANGED = {
 }
 
 
+def is_rewritten(result: OptimizeResult) -> bool:
+    """The verdict does not tell: an offline run is a draft even when the original won."""
+    return result.best_description != result.original_description
+
+
 def headline(result: OptimizeResult) -> Headline:
     match result.verdict:
         case "improved":
@@ -32,15 +37,16 @@ def headline(result: OptimizeResult) -> Headline:
             return Headline("Improved", sentence, "good")
         case "unconfirmed":
             return Headline("Unconfirmed", _why_unconfirmed(result), "doubtful")
+        case "draft" if not is_rewritten(result):
+            return Headline("Draft", _why_unchanged(result), "doubtful")
         case "draft":
             return Headline("Draft", "only the offline router has judged this description.", "doubtful")
         case "unchanged":
-            trusted = _is_good(result) and result.router.kind != "offline"
-            return Headline("Unchanged", _why_unchanged(result), "good" if trusted else "doubtful")
+            return Headline("Unchanged", _why_unchanged(result), "good" if _is_good(result) else "doubtful")
 
 
 def qualifications(result: OptimizeResult) -> list[str]:
-    if result.verdict == "unchanged":
+    if not is_rewritten(result):
         return _advice_when_unchanged(result)
     sentences = []
     if result.verdict == "unconfirmed":
@@ -96,7 +102,7 @@ def _original_score(result: OptimizeResult) -> tuple[str, float | None]:
 
 def _is_good(result: OptimizeResult) -> bool:
     scores = [side.score for side in (result.original.train, result.original.test) if side.score is not None]
-    return not result.stopped and min(scores, default=0) >= GOOD_SCORE
+    return not result.stopped and result.router.kind != "offline" and min(scores, default=0) >= GOOD_SCORE
 
 
 def _why_unchanged(result: OptimizeResult) -> str:
@@ -113,6 +119,8 @@ def _advice_when_unchanged(result: OptimizeResult) -> list[str]:
     side, score = _original_score(result)
     if result.stopped or score is None or result.exit_reason == "wording_not_the_cause":
         return []
+    if result.router.kind == "offline":
+        return ["The description is unchanged, so there is nothing to paste."]
     if _is_good(result):
         return [f"That is a good result: it scores {percent(score)} on {side}, and there is nothing to paste."]
     if (result.original.train.score or 0) >= GOOD_SCORE:
