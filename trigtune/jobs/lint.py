@@ -46,7 +46,7 @@ def lint(*paths: str | Path, strict: bool = False) -> LintResult:
 def _skill_files(wanted: str | Path) -> list[Path]:
     path = Path(os.path.expanduser(wanted))  # noqa: PTH111 - Path.expanduser raises on an unknown user
     if not os.path.lexists(path):
-        return [find_skill(wanted).path] if (file := installed(str(wanted))) is None else [file]
+        return [installed(str(wanted)) or find_skill(wanted).path]
     if os.path.isfile(path) and path.name.lower() != FILE_NAME.lower():  # noqa: PTH113
         raise InputError(f"{path} is not a skill. Give a {FILE_NAME}, or a folder that holds some.")
     if files := sorted(walk_skills(path), key=str):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from trigtune.errors import InputError
-from trigtune.files import read_bounded, write_atomic
+from trigtune.files import MEGABYTE, read_bounded, write_atomic
 from trigtune.skills.faults import description_fault
 from trigtune.skills.frontmatter import description_line, quote
 from trigtune.skills.skill import MAX_MEGABYTES, Skill, parse_skill
@@ -62,8 +62,10 @@ class SkillFile:
         edited = parse_skill(path, content.decode("utf-8", "replace"))
         if edited.description != description.strip() or _other_fields(edited) != _other_fields(self.skill):
             raise InputError(f"{path} would not read back right, so it is untouched. Paste the line by hand.")
+        if len(content) > MAX_MEGABYTES * MEGABYTE:
+            raise InputError(f"{path} would pass {MAX_MEGABYTES} MB, and Claude Code would skip it. Shorten its body.")
         write_atomic(path, content)
-        if read_bounded(path, MAX_MEGABYTES + 1) != content:
+        if read_bounded(path, MAX_MEGABYTES) != content:
             raise InputError(f"{path} does not hold what was just written. Close other editors and check the file.")
 
 

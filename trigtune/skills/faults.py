@@ -44,7 +44,7 @@ def require_measurable(skill: Skill, *, own_description: bool = True) -> list[st
 
 
 def _encoding(skill: Skill) -> Fault | None:
-    if "\0" in skill.content[:1000]:
+    if "\0" in skill.content[: skill.front.end or 1000]:
         return Fault("encoding", "The file is UTF-16 or binary, so Claude Code lists garbage", "Save it as UTF-8")
     damaged = skill.content.find("\ufffd")
     if damaged >= 0 and "\ufffd" in skill.entry().uncut:

@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from trigtune.errors import InputError
@@ -10,6 +12,7 @@ from trigtune.skills.skill import FILE_NAME, Skill, read_skill
 from trigtune.text import some
 
 _NEVER_SEARCHED = {".git", ".venv", "venv", "node_modules", "__pycache__"}
+_FILE_LIKE = re.compile(r"^\.|\.[A-Za-z]{2,4}$")
 
 
 def claude_home() -> Path:
@@ -102,14 +105,37 @@ def walk_skills(root: Path) -> Iterator[Path]:
             continue
         if file := _skill_file_among(folder, [child.name for child in children]):
             yield file
-            continue
+            # A SKILL.md further in is a template or an example, except where a repository keeps more skills.
+            children = [child for child in children if child.name in ("skills", ".claude") and folder == root]
+        broken = []
         for child in children:
             path = folder / child.name
-            if child.is_symlink():
-                # A link is followed one step only, so that no loop or link to / can trap the walk.
+            if not child.is_symlink():
+                if child.is_dir() and child.name not in _NEVER_SEARCHED:
+                    pending.append(path)
+            elif not os.path.exists(path):  # noqa: PTH110
+                broken.append(path)
+            else:
+                yield from _behind_link(path, root)
+        if broken:
+            among_skills = folder.name == "skills" or any(skill_file_in(Path(child)) for child in children)
+            only_links = folder == root and len(broken) == len(children)
+            # A broken `.env` or `latest.log` beside the skills was never one of them.
+            yield from (
+                path
+                for path in broken
+                if path.name == "skills" or ((among_skills or only_links) and not _FILE_LIKE.search(path.name))
+            )
+
+
+def _behind_link(link: Path, root: Path) -> Iterator[Path]:
+    """A link leads to one skill or one `skills` folder and no further, so that no loop can trap the walk."""
+    if file := skill_file_in(link):
+        yield file
+    elif link.name == "skills" and not link.resolve().is_relative_to(root.resolve()):
+        with suppress(OSError):
+            for path in sorted(link.iterdir()):
                 if file := skill_file_in(path):
                     yield file
-                elif not os.path.exists(path) and (folder == root or folder.name == "skills"):  # noqa: PTH110
+                elif not os.path.exists(path):  # noqa: PTH110
                     yield path
-            elif child.is_dir() and child.name not in _NEVER_SEARCHED:
-                pending.append(path)

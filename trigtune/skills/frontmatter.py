@@ -17,7 +17,7 @@ _ONE_LINE_FIELD = re.compile(r"^([A-Za-z_-]+:[ \t]+)([^\r\n]+)", re.MULTILINE)
 _RISKY = re.compile(r"[{}\[\]*&#!|>%@`]|: ")
 _INDENTING_TABS = re.compile(r"^\t+", re.MULTILINE)
 # libyaml rejects these or takes them for line breaks, where Claude Code's parser reads on.
-_REJECTED = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+_REJECTED = re.compile("[\x01-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _TAB_ONLY_LINE = re.compile(r"^[ ]*\t[ \t]*(?=\r?$)", re.MULTILINE)
 _SURROGATE_ESCAPES = re.compile(r"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}")
 _NUMBER = re.compile(r"[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d{1,2})?", re.ASCII)
@@ -102,21 +102,21 @@ def _repair(source: str) -> str:
     return _INDENTING_TABS.sub(lambda match: "  " * len(match[0]), _ONE_LINE_FIELD.sub(quote_if_risky, source))
 
 
-def _compose(source: str) -> yaml.Node | None:
+def _compose(source: str) -> tuple[yaml.Node | None, str]:
+    """The tree, and the text that its marks refer to."""
     try:
-        return bounded_yaml.compose(source)
+        return bounded_yaml.compose(source), source
     except yaml.YAMLError as error:
         if "Unicode character escape" not in str(error):
             raise
-    # libyaml rejects an emoji escaped as JSON does it. The NUL keeps the columns in place; `_value` takes it out.
-    return bounded_yaml.compose(
-        _SURROGATE_ESCAPES.sub(lambda match: f"\\U{ord(json.loads(chr(34) + match[0] + chr(34))):08x}\\0", source)
-    )
+    # libyaml rejects an emoji escaped as JSON does it.
+    source = _SURROGATE_ESCAPES.sub(lambda match: json.loads(f'"{match[0]}"'), source)
+    return bounded_yaml.compose(source), source
 
 
 def _fields(parsed: str, written: str, offset: int, first_line: int) -> dict[str, Field]:
     """Read `parsed`, and locate each value in `written`, which has the same lines before any repair."""
-    root = _compose(parsed)
+    root, parsed = _compose(parsed)
     if not isinstance(root, yaml.MappingNode):
         return {}
     parsed_lines, written_lines = _LINE_BREAK.split(parsed), _LINE_BREAK.split(written)
@@ -154,7 +154,7 @@ def _value(node: yaml.Node) -> Value:
         return None
     text: str = node.value
     if node.style:
-        return re.sub("(?<=[\U00010000-\U0010ffff])\0", "", text)
+        return text
     if text in ("", "~", "null", "Null", "NULL"):
         return None
     if text in ("True", "TRUE", "False", "FALSE"):

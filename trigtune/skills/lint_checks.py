@@ -9,9 +9,10 @@ from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
 from trigtune.errors import InputError
+from trigtune.files import MEGABYTE
 from trigtune.skills.faults import description_fault
 from trigtune.skills.listing import SPEC_LIMIT
-from trigtune.skills.skill import FILE_NAME, Skill
+from trigtune.skills.skill import FILE_NAME, MAX_MEGABYTES, Skill
 from trigtune.text import some
 
 MAX_BODY_LINES = 500
@@ -35,6 +36,9 @@ class Issue(NamedTuple):
 def runtime_issues(skill: Skill) -> Iterator[Issue]:
     if skill.path.name != FILE_NAME:
         yield Issue("file-name", "error", f"Claude Code loads only a file named {FILE_NAME}", "Rename it")
+    if is_nested(skill):
+        message = "Claude Code looks only one folder deep in .claude/skills, so it never lists this skill"
+        yield Issue("folder-nested", "error", message, "Move it up one folder, or link to it from there")
     if fault := description_fault(skill):
         # A skill that only the user can start has no listing in which to lose anything.
         harmless = fault.measurable and skill.unlisted_because is not None
@@ -47,11 +51,23 @@ def runtime_issues(skill: Skill) -> Iterator[Issue]:
     yield from _body_issues(skill)
 
 
+def is_nested(skill: Skill) -> bool:
+    """Whether it is filed under a category, where Claude Code does not look. A plugin or a link would excuse that."""
+    if skill.folder.parts[-4:-2] != (".claude", "skills"):
+        return False
+    category = skill.folder.parent
+    excuses = (category / FILE_NAME, category / ".claude-plugin", category.parent / skill.name)
+    return not category.name.startswith(".") and not any(os.path.lexists(path) for path in excuses if path != category)
+
+
 def unreadable_issue(path: Path, error: InputError) -> Issue:
     for link in (path, path.parent):
         if os.path.islink(link) and not os.path.exists(link):  # noqa: PTH110, PTH114 - Path raises on no permission
             message = f"The link to {link.readlink()} leads nowhere, so the skill vanishes from the listing"
             return Issue("symlink-dangling", "error", message, "Point it at the skill, or remove it")
+    if os.path.isfile(path) and path.stat().st_size > MAX_MEGABYTES * MEGABYTE:  # noqa: PTH113
+        message = f"The file is over {MAX_MEGABYTES} MB, so Claude Code skips it"
+        return Issue("file-too-large", "error", message, "Move detail into files that it refers to")
     cause, _, remedy = str(error).removesuffix(".").rpartition(". ")
     return Issue("unreadable", "error", cause, remedy)
 
@@ -117,6 +133,8 @@ def spec_issues(skill: Skill) -> Iterator[Issue]:
     if not well_formed or name != unicodedata.normalize("NFKC", skill.name):
         message = "The name must match the folder and be 1-64 lower-case letters, digits and single hyphens"
         yield Issue("spec-name", "error", message, "Rename the skill", line_of(skill, "name"))
+    if not skill.description:
+        yield Issue("spec-description", "error", "The spec requires a description", "Write one")
     for key, limit in (("description", SPEC_LIMIT), ("compatibility", 500)):
         if len(front.text(key)) > limit:
             message = f"The {key} has {len(front.text(key)):,} characters, over the spec's {limit:,}"

@@ -2,12 +2,12 @@
 
 import os
 import re
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from trigtune.models import has_long_context
+from trigtune.skills.invisible import blank_invisible
 from trigtune.text import digest, width
 
 CUT_AT = 1536
@@ -15,8 +15,6 @@ CUT_AT = 1536
 SPEC_LIMIT = 1024
 """Characters that the Agent Skills spec allows in a description."""
 _BUNDLED_SKILLS = 6500
-_ESCAPE_CODE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
-_INVISIBLE = ("Cc", "Cf", "Zl", "Zp")
 
 
 @dataclass(frozen=True)
@@ -31,10 +29,7 @@ class Entry:
     @cached_property
     def uncut(self) -> str:
         text = " - ".join(filter(None, (self.description.strip(), self.when_to_use)))
-        if not text.isprintable():
-            text = "".join("\0" if unicodedata.category(c) in _INVISIBLE else c for c in _ESCAPE_CODE.sub("", text))
-            text = re.sub("\0+", " ", text)
-        return text.replace("<", "&lt;").replace(">", "&gt;")
+        return blank_invisible(text).replace("<", "&lt;").replace(">", "&gt;")
 
     @cached_property
     def text(self) -> str:
@@ -63,11 +58,18 @@ class Listing:
     """Skills in order of name, so that a candidate stands exactly where the original did."""
 
     def __init__(self, entries: Iterable[Entry]) -> None:
-        self.entries = tuple(sorted(entries, key=lambda entry: entry.name))
+        ordered = sorted(entries, key=lambda entry: entry.name)
+        self._names = {entry.name: entry.name for entry in ordered}
+        for entry in ordered:
+            if entry.title:
+                self._names.setdefault(entry.title, entry.name)
+        # Claude Code leaves out a title that is another skill's folder, or that an earlier skill has taken.
+        self.entries = tuple(
+            entry if self._names.get(entry.title, entry.name) == entry.name else replace(entry, title="")
+            for entry in ordered
+        )
         self.text = "\n".join(entry.line for entry in self.entries)
         self.id = digest(self.text)
-        self._names = {entry.title: entry.name for entry in self.entries if entry.title}
-        self._names |= {entry.name: entry.name for entry in self.entries}
 
     @property
     def cost(self) -> int:
@@ -80,10 +82,11 @@ class Listing:
 
     def over_budget(self, budget: int) -> list[str]:
         """The skills that keep only their name. Every name is listed; descriptions go in while they fit."""
-        room = budget - sum(entry.name_only().cost for entry in self.entries)
+        least = [entry.name_only().cost for entry in self.entries]
+        room = budget - sum(least)
         losers = []
-        for entry in self.entries:
-            needed = entry.cost - entry.name_only().cost
+        for entry, name_cost in zip(self.entries, least, strict=True):
+            needed = entry.cost - name_cost
             if needed <= room:
                 room -= needed
             else:

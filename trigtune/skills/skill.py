@@ -13,7 +13,8 @@ from trigtune.skills import frontmatter
 from trigtune.skills.listing import Entry
 
 FILE_NAME = "SKILL.md"
-MAX_MEGABYTES = 2
+MAX_MEGABYTES = 1
+"""Claude Code skips a larger SKILL.md."""
 _FALLBACK_LENGTH = 100
 
 
