@@ -34,6 +34,9 @@ def query_issues(query_set: QuerySet, skill: Skill) -> Iterator[Issue]:
     if query_set.repeats:
         message = f"A repeated query counts once: {_examples(query_set.repeats)}"
         yield Issue("repeated", "warning", message, "Delete the repeats")
+    if query_set.cut:
+        message = f'" #" starts a YAML comment, which ends the query early: {_examples(query_set.cut)}'
+        yield Issue("query-cut", "warning", message, "Put the query in quotes")
     if query_set.commands:
         message = f"A slash command starts a skill with no routing, so it is set aside: {_examples(query_set.commands)}"
         yield Issue("slash-command", "warning", message, "Ask for the task in words")

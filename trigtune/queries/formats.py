@@ -4,7 +4,10 @@ import codecs
 import csv
 import io
 import json
+import math
 import re
+from collections import deque
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +24,16 @@ MAX_MEGABYTES = 5
 MAX_ROWS = 5000
 _ENCODINGS = ["utf_8", "utf_16", "cp932", "cp1252", "gb18030"]
 _HEADER_WITHIN = 30
+_MAX_COLUMNS = 200
 _COMMENT_OR_LAST_COMMA = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)|//[^\n]*|,(?=\s*+[\]}])')
+_FENCED = re.compile(r"(\s*)```\w*[ \t]*(\n.*\n)```\s*", re.DOTALL)
+_NO_BREAK_SPACE_AS_SYNTAX = re.compile(r"^[ -]*(?:\w+:)?[\xa0\u3000]", re.MULTILINE)
+# Authors space out a comment. `#12` and `#general` are part of the sentence.
+_HASH_IN_TEXT = re.compile(r"[ \t]+#[^\s#]")
+
+
+class CutText(str):
+    """A plain YAML value that a ` #` in mid-sentence has ended early."""
 
 
 class Row(dict[str, Any]):
@@ -41,7 +53,11 @@ def decode(path: Path, encoding: str | None) -> tuple[str, str]:
         except (LookupError, UnicodeError) as error:
             raise InputError(f"Cannot read {path} as {encoding}: {error}. Check --encoding.") from error
     else:
-        match = from_bytes(data, steps=1, chunk_size=len(data), threshold=0.5, cp_isolation=_ENCODINGS).best()
+        matches = from_bytes(
+            data, steps=1, chunk_size=len(data), threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+        )
+        # Valid UTF-8 is no accident, though the library can rank cp1252 above it for a text with one emoji.
+        match = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
         if match is None or "\0" in str(match):
             raise InputError(f"{path} is not text in a known encoding. Save it as UTF-8, or pass --encoding.")
         text, name = str(match), match.encoding
@@ -49,20 +65,25 @@ def decode(path: Path, encoding: str | None) -> tuple[str, str]:
 
 
 def parse(path: Path, text: str) -> Any:
+    if fenced := _FENCED.fullmatch(text):
+        # Pasted from a chat. The fence's line stays, empty, so that line numbers hold.
+        text = fenced[1] + fenced[2]
     if not text.strip():
         raise InputError(f"{path} is empty. Add queries to it, or run: trigtune queries draft")
     suffix = path.suffix.lower()
     try:
         if suffix in (".yaml", ".yml"):
-            return _from_node(bounded_yaml.compose(text))
+            return _from_node(bounded_yaml.compose(text), text.split("\n"))
         if suffix in (".json", ".jsonl", ".ndjson") or (suffix not in SUFFIXES and text.lstrip()[0] in "[{"):
             return _json(text)
         return _table(text, path)
     except json.JSONDecodeError as error:
         raise InputError(f"{path} is not valid JSON: {error.msg}, line {error.lineno}. Fix that line.") from error
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise InputError(f"{path} is not valid YAML: {error.problem}, line {line}. Fix that line.") from error
+        problem, line = error.problem, error.problem_mark.line + 1 if error.problem_mark else 1
+        if odd := _NO_BREAK_SPACE_AS_SYNTAX.search(text):
+            problem, line = "a no-break or full-width space stands for a space", text.count("\n", 0, odd.end()) + 1
+        raise InputError(f"{path} is not valid YAML: {problem}, line {line}. Fix that line.") from error
     except RecursionError as error:
         raise InputError(f"{path} is nested more than {bounded_yaml.MAX_DEPTH} deep. Flatten it.") from error
     except (ValueError, yaml.YAMLError) as error:
@@ -93,13 +114,17 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return mapping
 
 
-def _from_node(node: yaml.Node | None) -> Any:
+def _from_node(node: yaml.Node | None, lines: list[str]) -> Any:
     if isinstance(node, yaml.MappingNode):
-        pairs = [(key.value, _from_node(value)) for key, value in node.value if isinstance(key, yaml.ScalarNode)]
+        pairs = [(key.value, _from_node(value, lines)) for key, value in node.value if isinstance(key, yaml.ScalarNode)]
         return Row(_unique_keys(pairs), f"line {node.start_mark.line + 1}")
     if isinstance(node, yaml.SequenceNode):
-        return [_from_node(item) for item in node.value]
-    return None if node is None or node.tag.endswith(":null") else node.value
+        return [_from_node(item, lines) for item in node.value]
+    if not isinstance(node, yaml.ScalarNode) or node.tag.endswith(":null"):
+        return None
+    end = node.end_mark
+    cut = not node.style and end.line < len(lines) and _HASH_IN_TEXT.match(lines[end.line], end.column)
+    return CutText(node.value) if cut else node.value
 
 
 def _table(text: str, path: Path) -> Any:
@@ -108,7 +133,7 @@ def _table(text: str, path: Path) -> Any:
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
         try:
             for number, cells in zip(range(1, _HEADER_WITHIN), reader, strict=False):
-                header = [spelling(cell) for cell in cells]
+                header = [spelling(cell) for cell in cells[:_MAX_COLUMNS]]
                 if _is_header(header):
                     return _rows(text, delimiter, header, number, path)
         except csv.Error:
@@ -122,17 +147,32 @@ def _is_header(header: list[str]) -> bool:
     return {True, False} <= set(map(group_label, header))
 
 
+def _repeats(header: list[str], cells: list[str]) -> bool:
+    return len(cells) >= len(header) and all(spelling(cell) == key for cell, key in zip(cells, header, strict=False))
+
+
+def _cells(text: str, delimiter: str) -> Iterator[list[str]]:
+    """Strict, because an unclosed quote would swallow the rows after it."""
+    quoted = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    if delimiter == "\t":
+        # A spreadsheet quotes TSV as it does CSV. Where the quotes do not pair up so, they are part of the text.
+        try:
+            deque(quoted, maxlen=0)
+        except csv.Error:
+            return csv.reader(io.StringIO(text), delimiter=delimiter, quoting=csv.QUOTE_NONE)
+        return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    return quoted
+
+
 def _rows(text: str, delimiter: str, header: list[str], header_row: int, path: Path) -> Any:
     while not header[-1]:
         header.pop()
     rows: list[Row] = []
     number = 0
-    # Strict, because an unclosed quote would swallow the rows after it. TSV has no rule for quotes to break.
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=delimiter != "\t")
     try:
-        for number, cells in enumerate(reader, 1):
+        for number, cells in enumerate(_cells(text, delimiter), 1):
             filled = [cell for cell in cells if cell.strip()]
-            if number <= header_row or not filled or [spelling(cell) for cell in cells[: len(header)]] == header:
+            if number <= header_row or not filled or _repeats(header, cells):
                 continue
             if len(filled) == 1 and cells[0].startswith("#"):
                 continue

@@ -27,6 +27,8 @@ class QuerySet:
     repeats: tuple[Query, ...] = ()
     encoding: str = "utf_8"
     unreviewed: bool = False
+    cut: tuple[Query, ...] = ()
+    """Those that YAML ends at a ` #`."""
 
     @property
     def id(self) -> str:
@@ -46,6 +48,9 @@ class QuerySet:
             notices.append(f"Set aside {count(len(self.commands), 'slash command')} ({examples}): that is not routing.")
         if self.repeats:
             notices.append(f"Repeated queries in {self.path} count once: {some([q.row for q in self.repeats], 3)}.")
+        if self.cut:
+            rows = some([query.row for query in self.cut], 3)
+            notices.append(f'In {self.path}, " #" starts a comment and ends the query early: {rows}. Put it in quotes.')
         if self.unreviewed:
             notices.append(
                 f'The labels in {self.path} are model-labelled and unreviewed. Check them, then set "reviewed": true.'

@@ -36,7 +36,7 @@ def read_queries(path: Path, skill_names: Collection[str], encoding: str | None 
         raise InputError(f"{path} has more than {formats.MAX_ROWS:,} queries. Split it.")
 
     seen: dict[str, Query] = {}
-    repeats = []
+    repeats, cut = [], []
     for item in items:
         query = _query(item, path, skill_names)
         first = seen.setdefault(query_identity(query.text), query)
@@ -46,10 +46,12 @@ def read_queries(path: Path, skill_names: Collection[str], encoding: str | None 
             )
         if first is not query:
             repeats.append(query)
+        if isinstance(_text(_fields(item[0])), formats.CutText):
+            cut.append(query)
     queries = tuple(query for query in seen.values() if not is_slash_command(query.text))
     commands = tuple(query for query in seen.values() if is_slash_command(query.text))
     unreviewed = isinstance(document, dict) and LABELS.get(spelling(document.get("reviewed"))) is False
-    return QuerySet(path, queries, commands, tuple(repeats), encoding, unreviewed)
+    return QuerySet(path, queries, commands, tuple(repeats), encoding, unreviewed, tuple(cut))
 
 
 def query_identity(text: str) -> str:
@@ -62,6 +64,10 @@ def is_slash_command(text: str) -> bool:
 
 def _fields(item: Any) -> dict[str, Any]:
     return {spelling(key): value for key, value in item.items()} if isinstance(item, dict) else {"query": item}
+
+
+def _text(fields: dict[str, Any]) -> Any:
+    return next((fields[key] for key in QUERY_KEYS if key in fields), None)
 
 
 def _is_labelled_row(item: Any) -> bool:
@@ -93,7 +99,7 @@ def _items(value: Any, path: Path, inherited: dict[str, Any], depth: int, name: 
 def _query(item: Item, path: Path, skill_names: Collection[str]) -> Query:
     value, row, inherited = item
     fields = inherited | _fields(value)
-    text = next((fields[key] for key in QUERY_KEYS if key in fields), None)
+    text = _text(fields)
     if not isinstance(text, str) or not text.strip():
         raise InputError(f"{path}, {row} has no query text. Fill it in, or delete the row.")
     if len(text) > MAX_QUERY_LENGTH:
@@ -111,7 +117,8 @@ def _query(item: Item, path: Path, skill_names: Collection[str]) -> Query:
         given = fields[key] if key else None
         fault = "no label" if given in (None, "") else f'the unknown label "{clip(str(given), 30)}"'
         raise InputError(f'{path}, {row} ("{clip(text, 40)}") has {fault}. Set should_trigger to true or false.')
-    if inherited.get("shouldtrigger", label) != label:
+    stated = {LABELS.get(spelling(fields[key])) for key in LABEL_KEYS if key in fields}
+    if "shouldtrigger" in inherited and (not inherited["shouldtrigger"]) in stated:
         raise InputError(f"{path}, {row} has a label that contradicts its list. Move it, or correct the label.")
 
     side = spelling(fields.get("split") or "")
