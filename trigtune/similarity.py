@@ -5,19 +5,24 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import chain
 
 from trigtune.text import CJK
 
 NEAR_DUPLICATE = 0.8
-_RUNS = re.compile(rf"([{CJK}]+)|([^\W_{CJK}]+)")
+_ASCII_WORD = re.compile("[a-z0-9]+")
+# Compiled on first use: these wide classes take longer to compile than one skill takes to lint.
+_RUNS = rf"([{CJK}]+)|([^\W_{CJK}]+)"
 # Bounds the comparisons for each text, which keeps thousands of look-alike texts linear.
 _COMPARED_PER_TERM = 8
 
 
 def terms(text: str) -> frozenset[str]:
     """Words, and pairs of characters for the scripts that have no spaces."""
+    if text.isascii():
+        return frozenset(_ASCII_WORD.findall(text.lower()))
     found: set[str] = set()
-    for unspaced, word in _RUNS.findall(unicodedata.normalize("NFKC", text).casefold()):
+    for unspaced, word in re.findall(_RUNS, unicodedata.normalize("NFKC", text).casefold()):
         if word:
             found.add(word)
         else:
@@ -39,9 +44,11 @@ def group_near_duplicates(texts: Sequence[str]) -> list[list[int]]:
 
     holders: defaultdict[str, list[int]] = defaultdict(list)
     for index, found in enumerate(sets):
-        # Two sets this alike must share one of their rarest terms.
-        rarest = sorted(sorted(found), key=frequency.__getitem__)[: int(len(found) * (1 - NEAR_DUPLICATE) + 1.001)]
-        for other in {other for term in rarest for other in holders[term][-_COMPARED_PER_TERM:]}:
+        # Two sets this alike must share two of their rarest terms.
+        rarest = sorted(sorted(found), key=frequency.__getitem__)[: int(len(found) * (1 - NEAR_DUPLICATE) + 2.001)]
+        hits = Counter(chain.from_iterable(holders[term][-_COMPARED_PER_TERM:] for term in rarest))
+        needed = min(2, len(found))
+        for other in [other for other, number in hits.items() if number >= needed]:
             shared = len(found & sets[other])
             if shared >= NEAR_DUPLICATE * (len(found) + len(sets[other]) - shared):
                 parent[root(index)] = root(other)
