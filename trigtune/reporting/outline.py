@@ -112,7 +112,7 @@ def _eval_headline(summary: Summary) -> Headline:
 def _audit(result: AuditResult) -> Outline:
     headline, caveats = gates.opening(result, _audit_headline(result))
     thefts = [
-        f"{taker} takes {count(len(taken), 'query')} from {owner}: {some([quoted(t.query) for t in taken], 2)}"
+        f"{taker} takes {count(len(taken), 'query')} from {owner}: {some([quoted(t.query) for t in taken], 1)}"
         for (owner, taker), taken in thefts_by_pair(result.thefts).items()
     ]
     unmeasured = [

@@ -47,7 +47,7 @@ def _estimate(estimate: Estimate) -> list[str]:
     price = sentences.price(usage.cost_usd, router)
     facts = {
         "Probes": f"about {usage.probes:,}{rewrites} ({sentences.router_name(router)})",
-        "Tokens": f"about {usage.input_tokens:,} in and {usage.output_tokens:,} out",
+        "Tokens": f"about {usage.input_tokens:,} in and {usage.output_tokens:,} out" if usage.input_tokens else "none",
         "Cost": f"about {price}, paid by {router.payer}" if price.startswith("$") else price,
         "Caps": " and ".join(caps) or "none",
     }
