@@ -23,7 +23,7 @@ class Option(NamedTuple):
     other_name: str | None = None
 
 
-_PANELS = {
+_GROUPS = {
     "Input": {
         "queries": Option(Path, "FILE", "The query set. Default: found beside the skill or in queries/.", "--eval-set"),
         "encoding": Option(str, "NAME", "The query file's encoding, such as cp932. Default: detected."),
@@ -72,9 +72,9 @@ _PANELS = {
         "debug": Option(bool, None, "Show the traceback of an error."),
     },
 }
-SEARCH = tuple(_PANELS["Search"])
-GATE = tuple(_PANELS["Gate"])
-RUN = ("encoding", "rivals", "workspace", "router", "model", *_PANELS["Sampling and caps"], *_PANELS["Output"])
+SEARCH = tuple(_GROUPS["Search"])
+GATE = tuple(_GROUPS["Gate"])
+RUN = ("encoding", "rivals", "workspace", "router", "model", *_GROUPS["Sampling and caps"], *_GROUPS["Output"])
 Command = Callable[..., None]
 
 
@@ -84,8 +84,8 @@ def takes(*names: str) -> Callable[[Command], Command]:
     def declare(command: Command) -> Command:
         own = [one for one in inspect.signature(command).parameters.values() if one.kind is not one.VAR_KEYWORD]
         shared = [
-            _parameter(name, option, panel)
-            for panel, options in _PANELS.items()
+            _parameter(name, option)
+            for options in _GROUPS.values()
             for name, option in options.items()
             if name in (*names, "debug")
         ]
@@ -96,10 +96,8 @@ def takes(*names: str) -> Callable[[Command], Command]:
     return declare
 
 
-def _parameter(name: str, option: Option, panel: str) -> inspect.Parameter:
+def _parameter(name: str, option: Option) -> inspect.Parameter:
     flags = ["--" + name.replace("_", "-"), *filter(None, [option.other_name])]
-    declared = typer.Option(
-        *flags, metavar=option.metavar, description=option.help, show_default=False, rich_help_panel=panel
-    )
+    declared = typer.Option(*flags, metavar=option.metavar, description=option.help, show_default=False)
     annotation = Annotated[option.kind | None, declared]  # type: ignore[name-defined]
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)

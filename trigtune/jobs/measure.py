@@ -125,8 +125,9 @@ class Measure(Run[Result]):
                     outcomes["fail_under"] = _floor_outcome(summary.score or 0.0, floor)
                 if self.baseline:
                     outcomes["baseline"] = _baseline_outcome(skill, self._comparisons.get((skill.folder, model), []))
-                for kind, outcome in outcomes.items():
-                    status, message = ("error", fault) if fault else outcome
+                for kind, (status, message) in outcomes.items():
+                    if fault:
+                        status, message = "error", fault
                     checks.append(GateCheck(skill=skill.folder, model=model, kind=kind, status=status, message=message))
         return Gate(passed=all(check.status in ("passed", "skipped") for check in checks), checks=checks)
 

@@ -1,0 +1,73 @@
+import json
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+import trigtune
+from tests.runs.scene import GOOD, UNWANTED, WANTED, by_verb, start, write_skill
+from tests.runs.scene import trigtune as run
+
+DRAFT = Path("queries/peeler/trigger_eval.json")
+
+
+@pytest.fixture
+def bare(server):
+    draft = {"should_trigger": [*WANTED, "both", "/peeler", " "], "should_not_trigger": [*UNWANTED, "both"]}
+    server.route = by_verb
+    server.rewrite = lambda request: draft if "test requests" in request.prompt else [GOOD]
+    return write_skill(wanted=None)
+
+
+def test_a_draft_draws_on_the_body_and_rivals_and_is_marked_unreviewed(bare, server):
+    write_skill("slicer", "Slices bread.", wanted=None, body="Slice.")
+    run("queries", "draft", bare)
+    stored = json.loads(DRAFT.read_bytes())
+    assert (stored["labels"], stored["reviewed"]) == ("model-labelled", False)
+    assert [row["query"] for row in stored["queries"]] == WANTED + UNWANTED
+    assert "Take the skin off." in server.rewrites[0].prompt
+    assert "Slices bread." in server.rewrites[0].prompt
+
+
+def test_a_draft_never_overwrites_silently(bare, server):
+    DRAFT.parent.mkdir(parents=True)
+    DRAFT.write_text("mine")
+    assert "--force" in run("queries", "draft", bare, status=2).stderr
+    assert (DRAFT.read_text(), server.requests) == ("mine", [])
+    run("queries", "draft", bare, "--force")
+    assert WANTED[0] in DRAFT.read_text()
+
+
+def test_optimize_drafts_what_is_missing_and_reports_it_unreviewed(bare):
+    result = trigtune.optimize(bare)
+    assert (result.verdict, result.usage.rewrites) == ("improved", 2)
+    assert "unreviewed" in Path(result.run_dir, "report.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Needs a pseudo-terminal.")
+def test_on_a_terminal_the_user_reviews_the_draft_and_sees_progress(bare, server, monkeypatch):
+    monkeypatch.setenv("TERM", "xterm")
+    server.probe_latency = 0.2
+    ours, theirs = os.openpty()
+    os.write(ours, b"20 -1\n\n")
+    with start("optimize", bare, stdin=theirs, stderr=theirs) as process:
+        os.close(theirs)
+        screen = b""
+        with pytest.raises(OSError, match="Input/output|ended"):
+            while chunk := os.read(ours, 65536):
+                screen += chunk
+            raise OSError("ended")
+        process.stdout.read()
+    os.close(ours)
+    stored = json.loads(DRAFT.read_bytes())
+    assert (stored["reviewed"], len(stored["queries"]), stored["queries"][-1]["should_trigger"]) == (True, 19, True)
+    for shown in (b"Should not trigger", b"probes done, $", b"Leader: "):
+        assert shown in screen
+
+
+def test_offline_it_writes_a_template_that_cannot_be_mistaken_for_queries():
+    folder = write_skill(wanted=None)
+    assert "template" in run("optimize", folder, status=2).stderr
+    with pytest.raises(trigtune.InputError, match="has no query text"):
+        trigtune.optimize(folder)
