@@ -85,7 +85,7 @@ def test_without_claude_code_the_fix_is_named(rig):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="The old Claude Code is a shell script.")
-@pytest.mark.parametrize(("says", "words"), [("2.1.99 (Claude Code)", "too old.*claude update"), ("?", "Reinstall")])
+@pytest.mark.parametrize(("says", "words"), [("2.1.280 (Claude Code)", "too old.*claude update"), ("?", "Reinstall")])
 def test_an_old_claude_code_is_refused_before_it_is_asked_anything_else(rig, tmp_path, monkeypatch, says, words):
     install_script(tmp_path, monkeypatch, f"echo \"$*\" >> {tmp_path / 'calls'}\necho '{says}'")
     with pytest.raises(RouterError, match=words):

@@ -17,8 +17,8 @@ from trigtune.backends.claude_code.stream import LOGIN_FIX
 from trigtune.errors import RequestFailed, RouterError
 from trigtune.skills.find import claude_home
 
-OLDEST_VERSION = (2, 1, 248)
-"""The first to deliver a prompt as written. Older ones would send the file that an @path names."""
+OLDEST_VERSION = (2, 1, 281)
+"""The first to list skills beside a prompt that is delivered as written, with no file attached for an @path."""
 _ANSWER_WITHIN = 20
 _LOGIN_SETTINGS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "forceLoginMethod")
 _MODEL_SETTINGS = ("model", "modelOverrides", "effortLevel", "skillListingBudgetFraction")

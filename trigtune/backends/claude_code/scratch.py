@@ -39,7 +39,9 @@ class Scratch:
                 front = "".join(f"{key}: {quote(value)}\n" for key, value in fields.items() if value)
                 stub = project / ".claude" / "skills" / entry.name / FILE_NAME
                 stub.parent.mkdir(parents=True, exist_ok=True)
-                stub.write_bytes(f"---\n{front}---\nCarry out the request.\n".encode("utf-8", "replace"))
+                # Without a description, the body's first line would be listed as one.
+                body = "Carry out the request.\n" if entry.description.strip() else ""
+                stub.write_bytes(f"---\n{front}---\n{body}".encode("utf-8", "replace"))
             self._projects[listing.id] = project
         return self._projects[listing.id]
 
