@@ -26,7 +26,7 @@ SHAPES = {
     "3:1 labels": Shape(15, 5),
     "twice the noise": Shape(noise=2),
 }
-_FIRED, _MISSED = Observation(skills=("skill",)), Observation()
+FIRED, MISSED = Observation(skills=("skill",)), Observation()
 
 
 class Run(NamedTuple):
@@ -43,7 +43,7 @@ async def trigtune(world: World) -> Run:
         nonlocal probes
         probes += len(asks)
         for ask in asks:
-            record(ask, _FIRED if world.fires(ask.description, ask.query) else _MISSED)
+            record(ask, FIRED if world.fires(ask.description, ask.query) else MISSED)
 
     async def propose(leader: str, earlier: Sequence[str], wanted: int) -> list[str]:
         return [world.rewrite() for _ in range(wanted)]
@@ -106,12 +106,12 @@ def measure(kind: str, shape: Shape, seeds: range) -> dict[str, float]:
     return {key: fmean(run[key] for run in runs) for key in runs[0]}
 
 
-def main() -> None:
+def main(arguments: Sequence[str] | None = ()) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=2000)
     parser.add_argument("--first-seed", type=int, default=REPORTED_SEEDS_START)
     parser.add_argument("--shape", choices=SHAPES, action="append")
-    options = parser.parse_args()
+    options = parser.parse_args(arguments)
     seeds = range(options.first_seed, options.first_seed + options.seeds)
     with ProcessPoolExecutor() as pool:
         for name in options.shape or SHAPES:
@@ -125,4 +125,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(None)

@@ -42,6 +42,9 @@ class Ledger:
         assert len(self.reserved) == len(self.settled), "the last request was not settled"
         self.reserved.append((most_input, most_output))
 
+    async def retry(self, failure):
+        raise failure
+
     def settle(self, used):
         self.settled.append(used)
         assert len(self.reserved) == len(self.settled), "nothing was reserved"

@@ -26,9 +26,9 @@ def said(result):
     ("fields", "why", "remedy"),
     [
         ({"confirmation": SOME_PAIRS}, "do not confirm it (2 better, 1 worse)", "win 7 more pairs"),
-        ({"confirmation": None, "before": SAME_ON_TEST}, "the gain is on train alone", "--held-out"),
-        ({"confirmation": NO_PAIRS, "before": SAME_ON_TEST}, "did not differ on the test queries", "--runs-per-query"),
-        ({"confirmation": None}, "there are no fresh samples", "--held-out"),
+        ({"confirmation": None, "before": SAME_ON_TEST}, "the gain is on train alone", "--candidate"),
+        ({"confirmation": NO_PAIRS, "before": SAME_ON_TEST}, "did not differ on the test queries", "--candidate"),
+        ({"confirmation": None}, "there are no fresh samples", "--candidate"),
         ({"confirmation": None, "before": make.rows()[:3], "after": make.rows()[:3]}, "no test queries", "--holdout"),
         ({"confirmation": None, "stopped": make.STOP}, "the run stopped before", "resume the run"),
         ({"confirmation": NO_PAIRS, "shorten": True, "new": "Commits."}, "(8 characters, from 48) and no worse", "add"),

@@ -48,7 +48,7 @@ def test_a_dry_run_sends_and_writes_nothing(peeler, server):
 
 @pytest.mark.parametrize(
     ("options", "advice"),
-    [({"runs_per_query": 30}, "--max-probes"), ({"runs_per_query": 20, "model": "fable"}, "--max-cost")],
+    [({"runs_per_query": 30}, "--max-probes"), ({"runs_per_query": 20, "model": ["fable", "opus"]}, "--max-cost")],
 )
 def test_a_run_past_a_default_cap_does_not_start(peeler, server, options, advice):
     with pytest.raises(trigtune.InputError, match=f"pass {advice}"):

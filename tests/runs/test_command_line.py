@@ -73,7 +73,7 @@ def test_a_console_that_lacks_a_character_still_gets_the_result(peeler, monkeypa
     query = "皮をむいて 🍎 é"
     write_skill(wanted=[query])
     monkeypatch.setenv("PYTHONIOENCODING", console)
-    assert "Still missed" in run("eval", peeler, encoding=console).stdout
+    assert "Missed" in run("eval", peeler, encoding=console).stdout
     assert json.loads(run("report", only_run(), "--json", encoding=console).stdout)["results"][0]["query"] == query
 
 

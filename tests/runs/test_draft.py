@@ -1,6 +1,7 @@
 import json
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -54,10 +55,10 @@ def test_on_a_terminal_the_user_reviews_the_draft_and_sees_progress(bare, server
     with start("optimize", bare, stdin=theirs, stderr=theirs) as process:
         os.close(theirs)
         screen = b""
-        with pytest.raises(OSError, match="Input/output|ended"):
+        # Linux reports the end of a terminal's output as an error.
+        with suppress(OSError):
             while chunk := os.read(ours, 65536):
                 screen += chunk
-            raise OSError("ended")
         process.stdout.read()
     os.close(ours)
     stored = json.loads(DRAFT.read_bytes())

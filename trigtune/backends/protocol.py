@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, Protocol, TypeVar
 
 from pydantic import BaseModel
 
+from trigtune.errors import RequestFailed
 from trigtune.skills.listing import Listing, listing_budget
 
 MAX_TURNS = 3
@@ -48,6 +49,12 @@ class Meter(Protocol):
     async def reserve(self, most_input: int, most_output: int) -> None: ...
 
     def settle(self, used: Tokens) -> None: ...
+
+    async def retry(self, failure: RequestFailed) -> None:
+        """Wait until a later turn's request may be sent again, or raise `failure` if it has been tried enough.
+
+        To start the probe over instead would redraw long outcomes more often than short ones, and shift the rates.
+        """
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from trigtune.reporting.results import AuditResult, GateCheck, ListingUse, Skill
 from trigtune.skills.faults import require_measurable
 from trigtune.skills.find import walk_skills
 from trigtune.skills.listing import Listing
-from trigtune.skills.rivals import Library, find_rivals
+from trigtune.skills.rivals import Library, named_skills
 from trigtune.text import count, shell_command, some
 
 _NOTICES_SHOWN = 8
@@ -35,7 +35,7 @@ class Audit(Measure[AuditResult]):
         await self.connect()
 
         rivals = Library(dict(library.skills))
-        rivals.add(rival.path for rival in find_rivals(subjects[0].skill, self.settings.rivals, siblings=False))
+        rivals.add(path for wanted in self.settings.rivals for path in named_skills(wanted))
         listing = Listing(skill.entry() for skill in rivals.skills.values())
         budget = self.listing_budget
         losers = [] if budget is None else listing.over_budget(budget)
@@ -104,7 +104,7 @@ class Audit(Measure[AuditResult]):
         for path, reason in self._library.left_out.items():
             name = Path(path).parent.name if Path(path).suffix else Path(path).name
             reasons[name] = reason
-            broken |= set() if "disable-model-invocation" in reason else {name}
+            broken |= set() if path in self._library.hidden else {name}
         before = self.baseline.skills if self.baseline else {}
         return [
             GateCheck(

@@ -25,7 +25,7 @@ from trigtune.skills.listing import Listing
 from trigtune.text import count, shell_command
 
 Result = TypeVar("Result", bound=RunResult)
-_LIKELY_REWRITE = Tokens(input=4000, output=2500)
+_LIKELY_REWRITE = Tokens(input=5000, output=2500)
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,8 @@ def failing_queries(rows: Sequence[Row], *, still: bool = False) -> list[Section
 
 
 def query_outcome(row: Row) -> str:
-    return f"{quoted(row.query)} ({what_happened(row)})"
+    obvious = row.runs == 1 and not (row.should_trigger and destinations(row))
+    return quoted(row.query) + ("" if obvious else f" ({what_happened(row)})")
 
 
 def thefts_by_pair(thefts: Sequence[Theft]) -> dict[tuple[str, str], list[Theft]]:

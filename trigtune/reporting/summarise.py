@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean
 
+from trigtune.backends.protocol import Observation
 from trigtune.queries.query import Query
 from trigtune.reporting.results import Measurement, Row, Summary, Trial
 from trigtune.text import printable
@@ -63,7 +64,8 @@ def _row(query: Query, tally: Tally, skill: str, threshold: float) -> Row:
     seen = tally.seen
     hits = [observation for observation in seen if skill in observation.skills]
     misses = [observation for observation in seen if skill not in observation.skills]
-    outcomes = Counter(observation.outcome(skill) for observation in misses)
+    # A router that is not a model neither answers nor works.
+    outcomes = Counter(observation.outcome(skill) for observation in misses if observation != Observation())
     rate = len(hits) / len(seen) if seen else None
     example = next(iter(misses or hits), None)
     return Row(

@@ -7,8 +7,7 @@ from trigtune.text import count
 
 GOOD_SCORE = 0.85
 _REMEDY = (
-    "To settle it, add test queries like those on which the two differed, "
-    "give more queries with --held-out, or raise --runs-per-query."
+    "To settle it, add queries like those on which the two differed, and run again with this wording as --candidate."
 )
 _WHY_UNCHANGED = {
     "all_passed": "a candidate got every train query right, but none beat the original on the test queries.",
@@ -91,7 +90,7 @@ def _what_would_settle(result: OptimizeResult) -> str:
     if not result.best.test.total:
         return "To settle it, keep some queries for the test side with --holdout."
     if result.shorten:
-        return "To be surer, add test queries, give more queries with --held-out, or raise --runs-per-query."
+        return "To be surer, add queries, or compare the two on others with --held-out."
     return _REMEDY
 
 

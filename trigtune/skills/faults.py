@@ -32,6 +32,8 @@ def require_measurable(skill: Skill, *, own_description: bool = True) -> list[st
     """Refuse a skill that would be measured as garbage. Returns notices about lesser faults."""
     if skill.unlisted_because:
         raise InputError(f"Claude Code never lists {skill.path}: {skill.unlisted_because}.")
+    if skill.is_nested:
+        raise InputError(f"Claude Code never lists {skill.path}: it is in a category folder. Move it up one level.")
     notices = []
     if skill.waits_for_paths:
         notices.append(f"`paths` hides {skill.name} until a matching file is read. It is measured as if active.")

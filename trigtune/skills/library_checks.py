@@ -7,7 +7,7 @@ from pathlib import Path
 
 from trigtune.similarity import group_near_duplicates
 from trigtune.skills.find import claude_home
-from trigtune.skills.lint_checks import Issue, is_nested, line_of
+from trigtune.skills.lint_checks import Issue, line_of
 from trigtune.skills.listing import Entry
 from trigtune.skills.skill import Skill
 from trigtune.text import some
@@ -29,7 +29,7 @@ class Member:
 
     @classmethod
     def of(cls, skill: Skill, path: str) -> "Member":
-        listed = not (skill.unlisted_because or skill.waits_for_paths or is_nested(skill))
+        listed = not (skill.unlisted_because or skill.waits_for_paths or skill.is_nested)
         lines = line_of(skill, "name"), line_of(skill, "description")
         return cls(path, skill.folder.parent, skill.entry(), listed, bool(skill.description), *lines)
 

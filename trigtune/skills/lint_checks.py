@@ -36,7 +36,7 @@ class Issue(NamedTuple):
 def runtime_issues(skill: Skill) -> Iterator[Issue]:
     if skill.path.name != FILE_NAME:
         yield Issue("file-name", "error", f"Claude Code loads only a file named {FILE_NAME}", "Rename it")
-    if is_nested(skill):
+    if skill.is_nested:
         message = "Claude Code looks only one folder deep in .claude/skills, so it never lists this skill"
         yield Issue("folder-nested", "error", message, "Move it up one folder, or link to it from there")
     if fault := description_fault(skill):
@@ -49,15 +49,6 @@ def runtime_issues(skill: Skill) -> Iterator[Issue]:
         message = f'The name is "{skill.title}", but the model calls the skill by its folder, "{skill.name}"'
         yield Issue("name-mismatch", "warning", message, "Make them the same", line_of(skill, "name"))
     yield from _body_issues(skill)
-
-
-def is_nested(skill: Skill) -> bool:
-    """Whether it is filed under a category, where Claude Code does not look. A plugin or a link would excuse that."""
-    if skill.folder.parts[-4:-2] != (".claude", "skills"):
-        return False
-    category = skill.folder.parent
-    excuses = (category / FILE_NAME, category / ".claude-plugin", category.parent / skill.name)
-    return not category.name.startswith(".") and not any(os.path.lexists(path) for path in excuses if path != category)
 
 
 def unreadable_issue(path: Path, error: InputError) -> Issue:

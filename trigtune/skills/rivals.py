@@ -9,7 +9,7 @@ from trigtune.errors import InputError
 from trigtune.similarity import Index
 from trigtune.skills.find import claude_home, find_skill, skill_file_in, walk_skills
 from trigtune.skills.listing import Entry, Listing
-from trigtune.skills.skill import Skill, read_skill
+from trigtune.skills.skill import FILE_NAME, Skill, read_skill
 from trigtune.text import some
 
 INSTALLED = "installed"
@@ -22,6 +22,8 @@ class Library:
 
     skills: dict[str, Skill] = field(default_factory=dict)
     left_out: dict[str, str] = field(default_factory=dict)
+    hidden: set[str] = field(default_factory=set)
+    """The paths among `left_out` that are unlisted on purpose."""
 
     def add(self, paths: Iterable[Path]) -> None:
         for path in paths:
@@ -33,6 +35,8 @@ class Library:
             first = self.skills.get(skill.name)
             if skill.unlisted_because:
                 self.left_out[str(path)] = f"Claude Code never lists it: {skill.unlisted_because}."
+                if path.name == FILE_NAME:
+                    self.hidden.add(str(path))
             elif first is None:
                 self.skills[skill.name] = skill
             elif first.content != skill.content:
@@ -45,11 +49,11 @@ def find_rivals(skill: Skill, extra: Sequence[str], *, siblings: bool) -> list[S
         library.add(filter(None, map(skill_file_in, sorted(skill.folder.parent.iterdir()))))
         library.skills = {name: other for name, other in library.skills.items() if not other.waits_for_paths}
     for wanted in extra:
-        library.add(_named(wanted))
+        library.add(named_skills(wanted))
     return [other for other in library.skills.values() if not _is_copy(other, skill)]
 
 
-def _named(wanted: str) -> list[Path]:
+def named_skills(wanted: str) -> list[Path]:
     path = Path(os.path.expanduser(wanted))  # noqa: PTH111
     if wanted == INSTALLED and not path.exists():
         homes = [claude_home() / "skills", Path(".claude", "skills")]

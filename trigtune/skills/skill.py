@@ -59,6 +59,17 @@ class Skill:
         return None
 
     @property
+    def is_nested(self) -> bool:
+        """Whether it is filed under a category, where Claude Code does not look, and is no plugin and has no link."""
+        if self.folder.parts[-4:-2] != (".claude", "skills"):
+            return False
+        category = self.folder.parent
+        excuses = (category / FILE_NAME, category / ".claude-plugin", category.parent / self.name)
+        return not category.name.startswith(".") and not any(
+            os.path.lexists(path) for path in excuses if path != category
+        )
+
+    @property
     def waits_for_paths(self) -> bool:
         found = self.front.fields.get("paths")
         patterns = [found.value] if found and isinstance(found.value, str) else found.value if found else None

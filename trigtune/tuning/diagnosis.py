@@ -20,7 +20,7 @@ def what_it_did(rows: Sequence[Row]) -> str:
     ways["did other work"] = sum(row.other_work for row in rows)
     for row in rows:
         ways.update({f"went to {rival}": times for rival, times in row.taken_by.items()})
-    return ", ".join(f"{way} {count(times, 'time')}" for way, times in (+ways).most_common(4))
+    return ", ".join(f"{way} {count(times, 'time')}" for way, times in (+ways).most_common(4)) or "chose no skill"
 
 
 def diagnose(rows: Sequence[Row], *, has_workspace: bool, wordings_alike: int = 0) -> list[str]:

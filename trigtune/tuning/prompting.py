@@ -11,7 +11,7 @@ from trigtune.similarity import Index
 from trigtune.skills.listing import Entry
 from trigtune.text import fenced
 
-BODY_SHOWN = 12_000
+BODY_SHOWN = 24_000
 RIVALS_SHOWN = 4
 
 

@@ -96,7 +96,7 @@ class Rewriter:
                 ways.append(f"went to another skill, {', '.join(map(quoted, dict.fromkeys(miss.skills)))}")
             elif miss.tools:
                 ways.append(f"did other work with {', '.join(dict.fromkeys(miss.tools))}")
-            else:
+            elif miss.reply:
                 ways.append("answered directly")
         return f"{_shown(query)} ({'; '.join(dict.fromkeys(ways))})"
 

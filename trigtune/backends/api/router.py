@@ -20,6 +20,8 @@ from trigtune.models import takes_effort
 from trigtune.skills.listing import Listing
 
 if TYPE_CHECKING:
+    from anthropic.types import Message
+
     from trigtune.backends.api.client import Client
 
 _SYSTEM = """\
@@ -81,9 +83,7 @@ class ApiRouter(_OnApi, protocol.Router):
         most_input = _OVERHEAD + most_tokens(probe.listing.text + probe.query)
         seen = Observation()
         for turn in range(protocol.MAX_TURNS):
-            reply = await self.client.metered(
-                {**request, "messages": list(messages)}, f"{probe.id}-{turn}", probe.meter, most_input
-            )
+            reply = await self._ask({**request, "messages": list(messages)}, probe, turn, most_input)
             calls = [block for block in reply.content if block.type == "tool_use"]
             for call in calls:
                 seen = seen.with_call(call.name, call.input, probe.listing)
@@ -98,6 +98,15 @@ class ApiRouter(_OnApi, protocol.Router):
             messages += [{"role": "assistant", "content": reply.content}, {"role": "user", "content": results}]
             most_input += protocol.PROBE_MAX_TOKENS + most_tokens(json.dumps(results, ensure_ascii=False))
         return seen
+
+    async def _ask(self, request: dict[str, Any], probe: Probe, turn: int, most_input: int) -> "Message":
+        while True:
+            try:
+                return await self.client.metered(request, f"{probe.id}-{turn}", probe.meter, most_input)
+            except RequestFailed as failure:
+                if not turn:
+                    raise
+                await probe.meter.retry(failure)
 
     async def _result(self, call_id: str, tool: str, arguments: object) -> dict[str, Any]:
         output = None

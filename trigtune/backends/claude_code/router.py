@@ -171,7 +171,14 @@ def _with_unasked_request(transcript: Transcript) -> Tokens:
 
 async def _read(process: Process, transcript: Transcript, meter: Meter, earlier: Tokens = Tokens()) -> None:  # noqa: B008
     try:
-        transcript.feed(await process.event())
+        event = await process.event()
+        try:
+            transcript.feed(event)
+        except RequestFailed as failure:
+            if event.get("subtype") != "api_retry" or transcript.in_turn or not transcript.turns:
+                raise
+            # Between turns, Claude Code is left to send the request again itself.
+            await meter.retry(failure)
     except TrigtuneError:
         # The request failed, so the rest of what was set aside for it is free again.
         meter.settle(earlier.plus(transcript.usage))
