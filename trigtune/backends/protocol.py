@@ -100,6 +100,9 @@ class Backend:
     billed = False
     """Whether tokens cost money, as opposed to quota or nothing."""
 
+    def load(self) -> None:
+        """Called before each request's clock starts, for whatever is slow the first time."""
+
     async def close(self) -> None:
         """Release processes, folders and connections."""
 

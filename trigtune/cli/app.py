@@ -1,5 +1,7 @@
 """The commands: options in, one job, a rendering out. Each imports only what it uses."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -208,6 +210,9 @@ def check(skill: Skill, **options: Any) -> None:
 
 
 def main() -> None:
+    # The libraries make many objects as they load and free few, so collecting often, or at exit, only costs time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -176,6 +176,7 @@ class Sampler:
         self.journal.write("rewrite", key=key, answer=answer, **attempt.tab.close())
 
     def _attempt(self, backend: Backend, model: str, timeout: float) -> Attempt:
+        backend.load()
         tab = Tab(self.budget, price_on(backend, model))
         return Attempt(tab, None, None) if self._router.batched else Attempt(tab, self._throttle, timeout)
 

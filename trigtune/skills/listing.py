@@ -42,7 +42,7 @@ class Entry:
     def line(self) -> str:
         if not self.text:
             return f"- {self.name}"
-        shown = self.title != self.name and re.fullmatch(r"[^<>\x00-\x1f]+", self.title)
+        shown = self.title != self.name and re.fullmatch(r"[\w.:-]+", self.title)
         return f"- {self.name} ({self.title}): {self.text}" if shown else f"- {self.name}: {self.text}"
 
     @property

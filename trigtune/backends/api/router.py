@@ -54,6 +54,9 @@ class _OnApi(protocol.Backend):
 
         return Client(self.account)
 
+    def load(self) -> None:
+        _ = self.client
+
     async def close(self) -> None:
         if "client" in vars(self):
             await self.client.close()

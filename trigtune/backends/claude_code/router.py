@@ -6,6 +6,8 @@ no tool result is sent unless we answer.
 
 import asyncio
 import json
+import os
+import time
 from collections.abc import Hashable, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -33,6 +35,7 @@ _OWN_PROMPT = 28_000
 """Tokens of Claude Code's prompt and tools, at most."""
 _LARGEST_READ = 25_000
 _SECONDS_FOR_USAGE = 0.5
+_CPU_SECONDS_TO_START = 0.18
 
 
 class _OnClaudeCode(protocol.Backend):
@@ -61,6 +64,7 @@ class ClaudeCodeRouter(_OnClaudeCode, protocol.Router):
     def __init__(self, login: Login, models: Sequence[str], workspace: Path | None, skip: Path | None) -> None:
         super().__init__(login, workspace, skip)
         self.models = tuple(models)
+        self._next_start = 0.0
 
     async def probe(self, probe: Probe) -> Observation:
         project = self._scratch.project(probe.listing)
@@ -72,6 +76,7 @@ class ClaudeCodeRouter(_OnClaudeCode, protocol.Router):
         most_input = _OWN_PROMPT + most_tokens(probe.listing.text + probe.query)
         await probe.meter.reserve(most_input, protocol.PROBE_MAX_TOKENS)
         transcript = Transcript(probe.listing)
+        await self._stagger()
         async with running(command, project, self._environment(protocol.PROBE_MAX_TOKENS)) as process:
             process.send_control("initialize", hooks=_PAUSE_AFTER_TOOLS)
             process.send_prompt(probe.query)
@@ -83,6 +88,13 @@ class ClaudeCodeRouter(_OnClaudeCode, protocol.Router):
         if transcript.seen == Observation():
             raise RequestFailed(f"the model stopped ({transcript.stop_reason}) before it acted or answered")
         return transcript.seen
+
+    async def _stagger(self) -> None:
+        """Started together, all would fight for the processor and then all wait for the model, in lockstep."""
+        now = time.monotonic()
+        start = max(now, self._next_start)
+        self._next_start = start + _CPU_SECONDS_TO_START / (os.cpu_count() or 1)
+        await asyncio.sleep(start - now)
 
     async def _follow_turn(self, process: Process, transcript: Transcript, probe: Probe) -> bool:
         """Read to the end of one reply, and say whether the outcome is known."""
