@@ -96,6 +96,7 @@ def measure(kind: str, shape: Shape, seeds: range) -> dict[str, float]:
             "gain on theirs": accuracy - their_world.true_accuracy(theirs.pick),
             "improved": ours.improved,
             "but worse": ours.improved and accuracy < our_world.true_accuracy(ORIGINAL),
+            "their new winner": theirs.pick != ORIGINAL,
             "coverage": interval_covers(World(kind, seed, shape)),
         }
 
@@ -121,7 +122,7 @@ def main(arguments: Sequence[str] | None = ()) -> None:
             print(
                 f"\n{name}, {len(seeds):,} seeds (simulation): {ours:.0f} probes to {theirs:.0f}, {ours / theirs:.0%}"
             )
-            print(tabulate(rows, "keys", floatfmt=["", ".0f", ".0f", ".2f", ".3f", "+.3f", ".1%", ".1%", ".1%"]))
+            print(tabulate(rows, "keys", floatfmt=["", ".0f", ".0f", ".2f", ".3f", "+.3f", ".1%", ".1%", ".1%", ".1%"]))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Reading files of bounded size, and replacing them atomically."""
+"""Reading files of bounded size, replacing them atomically, and paths that survive a move."""
 
 import os
 import shutil
@@ -42,3 +42,17 @@ def write_atomic(path: Path, content: bytes) -> None:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Check the folder and its permissions.") from error
+
+
+def path_from(folder: str | Path, path: str | Path) -> str:
+    """The way from `folder` to `path`, which `path_via` follows."""
+    try:
+        return Path(os.path.relpath(path, os.path.realpath(folder))).as_posix()
+    except ValueError:
+        # On Windows there is no relative path between drives.
+        return os.path.abspath(path)  # noqa: PTH100
+
+
+def path_via(folder: str | Path, way: str) -> Path:
+    path, here = Path(os.path.normpath(Path(folder).resolve() / way)), Path.cwd()
+    return path.relative_to(here) if path.is_relative_to(here) else path

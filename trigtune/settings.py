@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from trigtune.errors import InputError
-from trigtune.files import read_bounded
+from trigtune.files import path_from, path_via, read_bounded
 from trigtune.skills.find import project_folders
 
 BackendName = Literal["auto", "claude-code", "api", "offline"]
@@ -69,11 +69,17 @@ class Settings(BaseModel):
     def gated(self) -> bool:
         return self.fail_under is not None or self.baseline is not None
 
-    def stored(self) -> dict[str, Any]:
-        """In a form that means the same from any working folder."""
+    def stored(self, folder: Path) -> dict[str, Any]:
+        """With paths relative to the run's `folder`, so that they hold from anywhere and after a move."""
         values = self.model_dump(mode="json", exclude={"resume"}, exclude_none=True)
-        values["rivals"] = [str(Path(name).absolute()) if os.path.lexists(name) else name for name in self.rivals]
-        return values | {key: str(Path(values[key]).absolute()) for key in _PATHS if key in values}
+        values["rivals"] = [path_from(folder, name) if os.path.lexists(name) else name for name in self.rivals]
+        return values | {key: path_from(folder, values[key]) for key in _PATHS if key in values}
+
+
+def restored(values: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """The inverse of `Settings.stored`."""
+    rivals = [str(path_via(folder, name)) if name.startswith("..") else name for name in values.get("rivals", ())]
+    return {**values, "rivals": rivals} | {key: path_via(folder, values[key]) for key in _PATHS if key in values}
 
 
 def load_settings(options: Mapping[str, Any], stored: Mapping[str, Any] | None = None) -> Settings:

@@ -1,12 +1,11 @@
 """`apply`: write a run's best description into its skill, or take it out again."""
 
 import json
-import os
 from dataclasses import asdict
 from pathlib import Path
 
 from trigtune.errors import InputError
-from trigtune.files import read_bounded, write_atomic
+from trigtune.files import path_via, read_bounded, write_atomic
 from trigtune.reporting.results import ApplyResult, OptimizeResult
 from trigtune.reporting.store import load_result
 from trigtune.skills.edit import Edit, SkillFile
@@ -58,9 +57,8 @@ def apply(run: str | Path, *, force: bool = False, undo: bool = False) -> ApplyR
 
 
 def _skill_path(result: OptimizeResult) -> Path:
-    beside = Path(os.path.normpath(Path(result.run_dir).resolve() / result.skill_from_run_dir))
-    given = Path(result.skill_path)
-    return beside if beside.is_file() and not (given.is_file() and given.samefile(beside)) else given
+    beside = path_via(result.run_dir, result.skill_from_run_dir)
+    return beside if beside.is_file() else Path(result.skill_path)
 
 
 def _read_edit(record: Path) -> Edit:

@@ -1,12 +1,11 @@
 """`optimize`: tune one skill's description."""
 
-import os
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from trigtune.errors import InputError
+from trigtune.files import path_from
 from trigtune.jobs.draft import draft_for_run
 from trigtune.jobs.run import Plan, Run
 from trigtune.jobs.self_check import self_check
@@ -16,12 +15,12 @@ from trigtune.queries.query import Query, QuerySet
 from trigtune.queries.read import query_identity
 from trigtune.queries.split import split_queries
 from trigtune.reporting import results
+from trigtune.reporting.diagnosis import diagnose
 from trigtune.reporting.summarise import measurements, trial, worst
 from trigtune.skills.frontmatter import description_line
 from trigtune.skills.listing import SPEC_LIMIT
 from trigtune.text import clip, count, digest, is_cjk, width
 from trigtune.tuning.board import Board
-from trigtune.tuning.diagnosis import diagnose
 from trigtune.tuning.guard import Guard, choose_guards
 from trigtune.tuning.race import FIELD
 from trigtune.tuning.rewriter import Rewriter, Rewrites, without_queries
@@ -171,10 +170,6 @@ class Optimize(Run[results.OptimizeResult]):
             text: trial(self._board, text, self._queries, self.settings.trigger_threshold)
             for text in search.iteration_of
         }
-        from_run_dir = os.path.abspath(skill.path)  # noqa: PTH100
-        with suppress(ValueError):
-            # On Windows there is no relative path between drives.
-            from_run_dir = os.path.relpath(from_run_dir, os.path.realpath(common["run_dir"]))
         alike = len(trials) if search.wordings_miss_alike else 0
         rows = trials[search.best].results
         return results.OptimizeResult(
@@ -184,7 +179,7 @@ class Optimize(Run[results.OptimizeResult]):
             skill_name=skill.title,
             folder=skill.name,
             skill_path=str(skill.path),
-            skill_from_run_dir=from_run_dir,
+            skill_from_run_dir=path_from(common["run_dir"], skill.path),
             queries_path=str(self._query_set.path),
             rivals=self._field.names,
             verdict="draft" if self.offline else search.verdict,

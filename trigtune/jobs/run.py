@@ -1,7 +1,6 @@
 """The life of a run: the estimate and the caps, a folder with its journal, the work, and the saved result."""
 
 import math
-import os
 import shutil
 import time
 from abc import ABC, abstractmethod
@@ -20,7 +19,7 @@ from trigtune.reporting import store
 from trigtune.reporting.results import Estimate, RunResult, Stop, Usage
 from trigtune.sampling.journal import read_header
 from trigtune.sampling.sampler import price_on
-from trigtune.settings import PROBES_PER_QUERY
+from trigtune.settings import PROBES_PER_QUERY, restored
 from trigtune.skills.listing import Listing
 from trigtune.text import count, shell_command
 
@@ -49,9 +48,9 @@ class Run(Job, ABC, Generic[Result]):
         self._resumed = read_header(Path(options["resume"])) if options.get("resume") else {}
         if self._resumed.get("command", self.command) != self.command:
             raise InputError(f"That run was started by {self._resumed['command']}. Resume it with the same command.")
-        stored = dict(self._resumed.get("settings", {}))
+        stored = restored(self._resumed["settings"], Path(options["resume"])) if self._resumed else {}
         # To keep the cap that stopped the run would only stop it again.
-        stored.pop(self._resumed.get("stopped_by"), None)
+        stored.pop(self._resumed.get("stopped_by", ""), None)
         super().__init__(target, options, stored)
         self.dry_run = False
 
@@ -92,7 +91,7 @@ class Run(Job, ABC, Generic[Result]):
             journal = self.sampler.journal
             try:
                 with journal.kept_in(folder):
-                    journal.begin(command=self.command, settings=self.settings.stored(), identity=identity)
+                    journal.begin(command=self.command, settings=self.settings.stored(folder), identity=identity)
                     stopped = await self._work_until_stopped(folder)
                     result = self.result(
                         stopped,
@@ -136,7 +135,7 @@ class Run(Job, ABC, Generic[Result]):
         identity = plan.identity | {
             "router": self.router.kind + (" in batches" if self.router.batched else ""),
             "model": ", ".join(self.router.models),
-            "workspace": os.path.realpath(workspace) if workspace else "",
+            "workspace": workspace.resolve().name if workspace else "",
         }
         for part, value in self._resumed.get("identity", {}).items():
             if identity.get(part) != value:
