@@ -48,7 +48,7 @@ async def skill_fails(rates: Rates, seed: str, recall_now: float) -> tuple[bool,
         board = Board("skill", ["model"], draw)
         await board.fill([""], queries, SAMPLES)
         comparison = Comparison(board, "", "model", before, kind)
-        await comparison.decide(SAMPLES, SKILLS, deterministic=False)
+        await comparison.decide(SKILLS, deterministic=False)
         failed |= comparison.dropped
     return failed, probes
 

@@ -29,6 +29,10 @@ def write_atomic(path: Path, content: bytes) -> None:
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
+        if path.exists() and not path.is_file():
+            # A device or a pipe, such as /dev/stdout, must not be replaced.
+            path.write_bytes(content)
+            return
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             with draft.open("xb") as file:
@@ -42,6 +46,13 @@ def write_atomic(path: Path, content: bytes) -> None:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Check the folder and its permissions.") from error
+
+
+def require_writable(path: Path) -> None:
+    """So that a bad path is found before the work, and not after it."""
+    nearest = next(place for place in (path, *path.absolute().parents) if os.path.exists(place))  # noqa: PTH110
+    if nearest.is_dir() == (nearest == path) or not os.access(nearest, os.W_OK):
+        raise InputError(f"Cannot write {path}. Give the path of a file in a folder that you can write to.")
 
 
 def path_from(folder: str | Path, path: str | Path) -> str:

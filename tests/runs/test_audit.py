@@ -1,3 +1,4 @@
+import shutil
 from collections import Counter
 from pathlib import Path
 from xml.etree import ElementTree
@@ -147,3 +148,15 @@ def test_a_batch_run_killed_after_submitting_submits_nothing_twice(library, serv
 def test_gates_do_not_use_batches(library):
     with pytest.raises(trigtune.InputError, match="Leave out --batch"):
         trigtune.audit(library, batch=True, fail_under=0.5)
+
+
+def test_a_skill_left_out_for_its_name_does_not_slip_through_a_gate(library):
+    shutil.copytree(library / "peeler", library / "zoo" / "peeler")
+    (library / "zoo" / "peeler" / "SKILL.md").write_text("---\ndescription: Never fires.\n---\nRest.")
+    assert not trigtune.audit(library, fail_under=0.9).gate.passed
+
+
+def test_a_collapse_fails_even_against_a_thin_baseline(library, server):
+    baseline = trigtune.evaluate(library / "sweeper", runs_per_query=1).run_dir
+    result = trigtune.evaluate(library / "sweeper", runs_per_query=1, baseline=baseline, description="Rests.")
+    assert (result.stopped, result.gate.checks[0].status) == (None, "failed")

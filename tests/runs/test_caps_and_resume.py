@@ -9,8 +9,21 @@ import psutil
 import pytest
 
 import trigtune
-from tests.loopback import answer, hang, status, stopped, usage_limit
-from tests.runs.scene import GOOD, WANTED, by_verb, only_run, result_of, sometimes, start, wait_until, write_skill
+from tests.loopback import answer, hang, skill, status, stopped, tool, usage_limit
+from tests.runs.scene import (
+    GOOD,
+    GREEDY,
+    UNWANTED,
+    WANTED,
+    WEAK,
+    by_verb,
+    only_run,
+    result_of,
+    sometimes,
+    start,
+    wait_until,
+    write_skill,
+)
 from tests.runs.scene import trigtune as run
 from trigtune.backends.prices import price_of
 from trigtune.backends.protocol import PROBE_MAX_TOKENS, Tokens
@@ -144,3 +157,41 @@ def test_however_a_run_ends_nothing_is_left_behind(server, claude, isolated, end
     assert not [one for one in psutil.process_iter(["cwd"]) if str(isolated / "tmp") in (one.info["cwd"] or "")]
     assert not list((isolated / "tmp").iterdir())
     assert {path: path.read_bytes() for path in [settings, *Path().rglob("*.*")]} == project
+
+
+def test_requests_cut_off_by_a_kill_still_count_against_the_cost_cap(peeler, server):
+    server.route = lambda request: answer("x" * (4 * PROBE_MAX_TOKENS - 100)) + stopped("max_tokens")
+    server.fault = lambda request: hang()
+    with start("eval", peeler, "--max-cost", 1, "--concurrency", 10) as process:
+        wait_until(lambda: len(server.probes) == 10)
+        process.kill()
+    server.fault = lambda request: None
+    result = trigtune.evaluate(peeler, resume=only_run())
+    price = price_of(result.router.model)
+    assert 0.8 < sum(price(Tokens(input=r.size // 4, output=PROBE_MAX_TOKENS)) for r in server.requests) <= 1
+    assert "held for requests that were cut off" in result.stopped.message
+
+
+@pytest.mark.parametrize("batch", [False, True])
+def test_a_tight_cost_cap_finishes_the_probes_that_it_starts_and_reports_what_it_spent(peeler, server, batch):
+    server.route = lambda request: (
+        skill("peeler") if request.turn == 2 else answer("x" * 2000) + tool("Glob", pattern="*")
+    )
+    result = trigtune.evaluate(peeler, max_cost=0.15, batch=batch)
+    assert sum(row.runs for row in result.results) >= len(server.probes) / 2
+    assert result.usage.probes == len(server.probes)
+    assert result.usage.input_tokens == sum(request.size // 4 for request in server.requests)
+
+
+def test_queries_that_always_fail_do_not_block_a_resume(peeler, server, quick_retries):
+    server.fault = lambda request: status(500) if request.query in UNWANTED[:6] else None
+    folder = trigtune.optimize(peeler, max_probes=120).run_dir
+    assert trigtune.optimize(peeler, resume=folder, max_probes=1000).best_description == GOOD
+
+
+def test_a_stopped_run_never_offers_a_candidate_that_the_guards_have_not_cleared(peeler, server):
+    write_skill("shiner", "Use it to polish.", wanted=["polish my shoes"], unwanted=[], body="Rub.")
+    folder = write_skill(unwanted=[text.replace("polish", "melt") for text in UNWANTED])
+    server.rewrite = lambda request: [GREEDY]
+    whole = trigtune.optimize(folder)
+    assert trigtune.optimize(folder, max_probes=whole.usage.probes - 1).best_description == WEAK

@@ -35,6 +35,8 @@ def error_of(*arguments, status):
         (["eval", "bare"], "queries draft"),
         (["eval", "hidden"], "never lists"),
         (["eval", "peeler", "--changed"], "--baseline"),
+        (["eval", "peeler", "--junit", "torn.json/j.xml"], "Cannot write"),
+        (["optimize", "peeler", "--out", "caf\udce9"], "not valid UTF-8"),
         (["audit", "absent"], "not a folder"),
         (["apply", "skills"], "no result.json"),
         (["report", "torn.json"], "damaged"),
@@ -133,3 +135,12 @@ def test_version_and_completion():
 def test_importing_the_library_loads_neither_the_sdk_nor_scikit_learn():
     code = "import sys, trigtune; trigtune.optimize; print({'anthropic', 'sklearn'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_a_copied_result_is_read_without_touching_its_neighbours(peeler):
+    Path("copy.json").write_text(trigtune.optimize(peeler).model_dump_json(), encoding="utf-8")
+    Path("report.md").write_text("mine")
+    assert "Improved" in run("report", "copy.json").stdout
+    assert "run's folder" in error_of("apply", "copy.json", status=2)
+    assert sorted(path.name for path in Path().glob("*.*")) == ["copy.json", "report.md"]
+    assert Path("report.md").read_text() == "mine"

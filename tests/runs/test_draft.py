@@ -72,3 +72,11 @@ def test_offline_it_writes_a_template_that_cannot_be_mistaken_for_queries():
     assert "template" in run("optimize", folder, status=2).stderr
     with pytest.raises(trigtune.InputError, match="has no query text"):
         trigtune.optimize(folder)
+
+
+def test_a_template_never_replaces_queries_even_with_force():
+    path = write_skill() / "evals" / "trigger_eval.json"
+    before = path.read_bytes()
+    run("queries", "draft", "peeler", "--force", "--queries", path, status=2)
+    run("queries", "draft", "peeler", "--force", status=2)
+    assert (path.read_bytes(), DRAFT.exists()) == (before, False)

@@ -8,6 +8,9 @@ import trigtune
 from tests.loopback import answer, skill, status
 from tests.runs.scene import GOOD, GREEDY, UNWANTED, WANTED, WEAK, by_verb, write_queries, write_skill
 from tests.runs.scene import trigtune as run
+from trigtune.queries.find import QueryFinder
+from trigtune.queries.split import split_queries
+from trigtune.skills.find import find_skill
 
 
 def test_it_finds_and_confirms_the_better_description(peeler):
@@ -179,3 +182,47 @@ def test_offline_it_is_a_draft_and_says_how_to_measure():
     assert "ANTHROPIC_API_KEY" in done.stdout
     assert "not applied" in done.stderr
     assert trigtune.load_result(next(Path("elsewhere").glob("*/*"))).verdict == "draft"
+
+
+def sides_of(folder):
+    queries = split_queries(QueryFinder().find(find_skill(folder)).queries, 0.4, 42)
+    return ([q.text for q in queries if q.should_trigger and q.split == side] for side in ("train", "test"))
+
+
+def firing_on(table):
+    """A model that fires on the listed queries, by description and model."""
+
+    def route(request):
+        fires = request.query in table(request.listing["peeler"], request.model) or "peeler" in request.query
+        return skill("peeler") if fires else answer()
+
+    return route
+
+
+@pytest.mark.parametrize("models", [["opus", "haiku"], ["haiku", "opus"]])
+def test_a_gain_on_one_model_cannot_hide_a_like_loss_on_another(peeler, server, models):
+    train, _ = sides_of(peeler)
+    opus, haiku = {WEAK: [], GOOD: WANTED}, {WEAK: WANTED, GOOD: train}
+    server.route = firing_on(lambda text, model: (opus if "opus" in model else haiku).get(text, []))
+    assert trigtune.optimize(peeler, model=models).verdict == "unconfirmed"
+
+
+def test_a_winner_that_gains_three_queries_and_loses_one_is_confirmed(peeler, server):
+    train, test = sides_of(peeler)
+    server.route = firing_on(lambda text, model: {WEAK: test[:1], GOOD: train + test[1:]}.get(text, []))
+    result = trigtune.optimize(peeler)
+    assert (result.verdict, result.confirmation.better) == ("improved", 3 * result.confirmation.worse)
+    assert not any("Wording" in finding for finding in result.diagnosis)
+
+
+def test_errors_on_its_weak_queries_do_not_make_a_candidate_win(peeler, server, quick_retries):
+    train, test = sides_of(peeler)
+    server.route = firing_on(lambda text, model: {GOOD: train + test[1:], GREEDY: train + test[:1]}.get(text, []))
+    server.fault = lambda r: status(500) if r.listing.get("peeler") == GREEDY and r.query in test[1:] else None
+    assert trigtune.optimize(peeler, concurrency=100).best_description == GOOD
+
+
+def test_a_test_query_in_when_to_use_is_kept_from_the_rewriter(peeler, server):
+    _, test = sides_of(peeler)
+    trigtune.optimize(write_skill(description=f"{WEAK}\nwhen_to_use: As in '{test[0]}'."))
+    assert "As in '[an example]'" in server.rewrites[0].prompt

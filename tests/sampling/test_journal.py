@@ -11,7 +11,7 @@ def write(folder, replies):
     with journal.kept_in(folder):
         journal.begin(command="eval", settings={})
         for number, reply in enumerate(replies):
-            journal.write("probe", key=str(number), skills=[], tools=[], reply=reply, tokens=[1, 0, 0, 2], cost=0.5)
+            journal.write("probe", key=str(number), skills=[], tools=[], reply=reply)
     return folder / FILE_NAME
 
 
@@ -30,7 +30,7 @@ def test_cut_off_anywhere_it_keeps_every_whole_line_and_can_go_on(tmp_path_facto
     whole = max(0, kept.count(b"\n") - 1)
     assert [seen.reply for seen in read(folder).observations.values()] == replies[:whole]
     write(folder, ["more"])
-    assert read(folder).totals.cost == (whole + 1) / 2
+    assert read(folder).observations["0"].reply == "more"
 
 
 def test_damage_in_the_middle_is_named_and_nothing_after_it_is_lost(tmp_path):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -27,7 +29,7 @@ def test_between_equals_the_chance_of_ever_confirming_is_under_five_percent(weig
     def chance(evidence, left):
         if evidence.confirmed or not left:
             return float(evidence.confirmed)
-        won, lost = Evidence(wealth=evidence.wealth), Evidence(wealth=evidence.wealth)
+        won, lost = replace(evidence), replace(evidence)
         won.add(1, left[0]), lost.add(-1, left[0])
         return (chance(won, left[1:]) + chance(lost, left[1:])) / 2
 

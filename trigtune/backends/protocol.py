@@ -35,12 +35,12 @@ class Tokens(NamedTuple):
 
 
 def most_tokens(text: str) -> int:
-    """A ceiling: English takes three or four bytes a token, and Japanese two or three."""
-    return len(text.encode("utf-8", "replace")) // 2 + 1
+    """A token is at least a byte."""
+    return len(text.encode("utf-8", "replace"))
 
 
 def likely_tokens(text: str) -> int:
-    return most_tokens(text) * 2 // 3
+    return most_tokens(text) // 3
 
 
 class Meter(Protocol):

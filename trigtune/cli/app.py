@@ -150,8 +150,13 @@ def report(
     if file and not csv:
         raise InputError(f"{file} is one argument too many. To export the rows to it, add --csv.")
     result = store.load_result(run)
-    if not csv:
+    if store.is_run_folder(run):
         store.write_reports(result)
+    elif open_page:
+        raise InputError(
+            f"{run} is not in a run folder, so it has no page. Give a folder that holds it as result.json."
+        )
+    if not csv:
         emit(result, terminal.render, options)
     elif file:
         # Without the byte order mark, Excel garbles Japanese.

@@ -57,7 +57,7 @@ _GROUPS = {
         "max_probes": Option(int, "N", "Hard cap. Default: 20 for each query and model."),
         "max_cost": Option(float, "USD", "Hard cap. Default: 5."),
         "dry_run": Option(bool, None, "Print the expected probes, tokens and cost, and send nothing."),
-        "resume": Option(Path, "RUN", "Continue a stopped run, with the options that it had."),
+        "resume": Option(Path, "RUN", "Continue a stopped run. It keeps its options, but not a cap that stopped it."),
     },
     "Gate": {
         "fail_under": Option(float, "SCORE", "Exit 1 if a score is under this, from 0 to 1."),

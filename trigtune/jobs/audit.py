@@ -42,13 +42,15 @@ class Audit(Measure[AuditResult]):
         self._use = ListingUse(skills=len(listing.entries), characters=listing.cost, budget=budget, over_budget=losers)
         if losers:
             self.notice(f"The listing is over its budget, so the model sees only the names of {some(losers)}.")
-            # Claude Code makes this cut itself.
-            if self.router.kind != "claude-code":
-                cut = set(losers)
-                listing = Listing(entry.name_only() if entry.name in cut else entry for entry in listing.entries)
+        cut = set(losers)
+        shown = Listing(entry.name_only() if entry.name in cut else entry for entry in listing.entries)
         queries = f"{sum(len(subject.queries) for subject in subjects):,} for {count(len(subjects), 'skill')}"
         listed = f"{count(len(listing.entries), 'skill')} listed together"
-        return self.plan(subjects, listing, f"audit-{folder.resolve().name.lstrip('.')}", listed, queries)
+        plan = self.plan(subjects, shown, f"audit-{folder.resolve().name.lstrip('.')}", listed, queries)
+        if self.router.kind == "claude-code":
+            # It makes the cut itself.
+            self._listing = listing
+        return plan
 
     def _subjects_in(self, library: Library, folder: Path) -> list[Subject]:
         finder, subjects, notices = QueryFinder(self.settings.encoding), [], []
@@ -99,13 +101,12 @@ class Audit(Measure[AuditResult]):
 
     def _lost(self, measured: set[str]) -> list[GateCheck]:
         """A skill that breaks must not pass the gate by dropping out of the measurement."""
-        reasons = dict.fromkeys(self._without_queries, "It no longer has a query set.")
-        broken = set()
+        before = self.baseline.skills.keys() - measured if self.baseline else set()
+        lost = [(name, "It no longer has a query set.") for name in self._without_queries if name in before]
         for path, reason in self._library.left_out.items():
             name = Path(path).parent.name if Path(path).suffix else Path(path).name
-            reasons[name] = reason
-            broken |= set() if path in self._library.hidden else {name}
-        before = self.baseline.skills if self.baseline else {}
+            if name in before or (self.settings.fail_under is not None and path not in self._library.hidden):
+                lost.append((name, reason))
         return [
             GateCheck(
                 skill=name,
@@ -114,8 +115,7 @@ class Audit(Measure[AuditResult]):
                 status="failed",
                 message=f"It could not be measured. {reason}",
             )
-            for name, reason in reasons.items()
-            if name not in measured and (name in before or (name in broken and self.settings.fail_under is not None))
+            for name, reason in lost
         ]
 
 

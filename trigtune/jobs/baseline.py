@@ -49,7 +49,7 @@ class Baseline:
         self, subjects: Sequence[Subject], listing: Listing, router: RouterInfo
     ) -> dict[str, SkillMeasurement]:
         """The baseline's figures for each skill whose description, queries and near rivals are as they were."""
-        if set(router.models) != set(self._run.router.models):
+        if (set(router.models), router.workspace) != (set(self._run.router.models), self._run.router.workspace):
             return {}
         before, now = self._run.listed, {entry.name: entry.text for entry in listing.entries}
         changed = {name for name in before.keys() | now.keys() if before.get(name) != now.get(name)}

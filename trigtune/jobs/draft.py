@@ -25,14 +25,15 @@ class DraftQueries(Job):
         path = self.settings.queries or default_query_path(skill)
         if path.suffix.lower() != ".json":
             raise InputError(f"A draft is written as JSON, so {path} will not do. Give a name that ends in .json.")
-        if not force:
-            existing = path if os.path.lexists(path) else None
-            if not (existing or self.settings.queries) and (found := load_queries(skill, self.settings)):
-                raise InputError(f"{skill.name} already has {found.path}. For a second set, pass --queries FILE.")
-            if existing:
-                raise InputError(f"{path} already exists. Pass --force to replace it, or --queries for another file.")
+        exists = os.path.lexists(path)
+        if exists and not force:
+            raise InputError(f"{path} already exists. Pass --force to replace it, or --queries for another file.")
+        if not (exists or self.settings.queries) and (found := load_queries(skill, self.settings)):
+            raise InputError(f"{skill.name} already has {found.path}. Name the file to write with --queries.")
         async with self.closing():
             await self.connect(writes=True)
+            if exists and self.writer is None:
+                raise InputError(f"There is no model to draft queries, so {path} is kept. Run: trigtune doctor")
             drafted = await _draft(self, load_field(self, skill, description), path)
             queries = len(drafted.queries) if drafted else 0
             return DraftResult(router=self.router_info, usage=self.usage(), path=str(path), queries=queries)

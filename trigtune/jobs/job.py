@@ -30,6 +30,9 @@ class Job:
         self._own_router: Router | None = options.pop("router") if isinstance(options.get("router"), Router) else None
         if wrong := [name for name in self.unused if options.get(name)]:
             raise InputError(f"{self.command} has no option --{wrong[0].replace('_', '-')}. Leave it out.")
+        for text in (str(target), *map(str, options.values())):
+            if text != text.encode("utf-8", "replace").decode():
+                raise InputError(f"{text} is not valid UTF-8. Rename or retype it.")
         dropped = {name: Settings.model_fields[name].default for name in self.unused}
         self.settings = load_settings(options, stored).model_copy(update=dropped)
         self.writer: Writer | None = None
@@ -97,6 +100,7 @@ class Job:
             models=list(router.models),
             label=router.label,
             payer=router.payer,
+            workspace=self.settings.workspace.resolve().name if self.settings.workspace else None,
             rewriter=writer.model if writer else None,
         )
 
@@ -108,7 +112,7 @@ class Job:
     def usage(self, seconds: float = 0.0) -> Usage:
         totals = self.sampler.journal.totals
         return Usage(
-            probes=totals.probes,
+            probes=len(self.sampler.journal.sent),
             failed_probes=totals.failed_probes,
             rewrites=totals.rewrites,
             input_tokens=totals.tokens.all_input,

@@ -89,9 +89,7 @@ class Measure(Run[Result]):
                 ]
         compared = [pair for pair in self._comparisons.values() if pair]
         exact = self.router.deterministic
-        await together(
-            *(one.decide(self._samples, len(compared), deterministic=exact) for pair in compared for one in pair)
-        )
+        await together(*(one.decide(len(compared), deterministic=exact) for pair in compared for one in pair))
 
     def measured(self) -> list[SkillMeasurement]:
         found = list(self._carried.values())

@@ -17,6 +17,7 @@ from trigtune.queries.split import split_queries
 from trigtune.reporting import results
 from trigtune.reporting.diagnosis import diagnose
 from trigtune.reporting.summarise import measurements, trial, worst
+from trigtune.settings import PROBES_PER_QUERY
 from trigtune.skills.frontmatter import description_line
 from trigtune.skills.listing import SPEC_LIMIT
 from trigtune.text import clip, count, digest, is_cjk, width
@@ -28,6 +29,7 @@ from trigtune.tuning.screen import Screen
 from trigtune.tuning.search import Design, Search
 
 _RACE_PROBES_PER_QUERY = 5
+_KEPT_PER_QUERY = 4
 
 
 class Optimize(Run[results.OptimizeResult]):
@@ -64,7 +66,7 @@ class Optimize(Run[results.OptimizeResult]):
             shorten=settings.shorten,
             own_candidates=own,
             guards=self._guards(),
-            fixed_candidates=2 * FIELD if self.offline else 4,
+            fixed_candidates=self._affordable_candidates(len(own)),
         )
         return self._plan()
 
@@ -74,6 +76,13 @@ class Optimize(Run[results.OptimizeResult]):
         growth = min(longest - width(skill.description), (self.listing_budget or 0) // 4)
         rewritten = 0 if self.settings.shorten or self.settings.max_iterations == 1 else growth
         return max(0, rewritten, *(skill.entry(text).cost - skill.entry().cost for text in own))
+
+    def _affordable_candidates(self, own: int) -> int:
+        """For the fixed design: as many as the cap allows, with some probes left for guards and confirming."""
+        settings, cells = self.settings, len(self._queries) * len(self.router.models)
+        per_query = max(PROBES_PER_QUERY, (settings.max_probes or 0) // cells) - _KEPT_PER_QUERY
+        samples = 1 if self.router.deterministic else settings.runs_per_query or 1
+        return max(1, min(2 * FIELD, per_query // samples - 1 - own))
 
     def _read_held_out(self) -> QuerySet | None:
         if self.settings.held_out is None:
@@ -108,12 +117,14 @@ class Optimize(Run[results.OptimizeResult]):
         if design.races:
             probes = size * ((_RACE_PROBES_PER_QUERY if rewrites or own else design.samples) + own)
         else:
-            probes = size * (design.samples * (1 + own + rewrites * design.fixed_candidates) + (rewrites or own > 0))
+            probes = size * (
+                design.samples * (1 + own + rewrites * min(FIELD, design.fixed_candidates)) + (rewrites or own > 0)
+            )
         source = "to be drafted" if self._query_set.path.name == "" else f"from {self._query_set.path}"
         return Plan(
             name=self._skill.name,
             listing=self._field.listing(self._skill.description),
-            queries=size + held_out + len(design.guards),
+            queries=size + held_out,
             probes=probes + 2 * design.samples * held_out + len(design.guards),
             identity={
                 "skill": digest(self._skill.name, self._skill.content),
@@ -133,7 +144,7 @@ class Optimize(Run[results.OptimizeResult]):
         self._held_out_board = board.fresh("held-out")
         self._rewriter = Rewriter(
             self._screen,
-            without_queries(skill.body, [*self._test, *self._held_out_queries]),
+            partial(without_queries, hidden=[*self._test, *self._held_out_queries]),
             board,
             self._train,
             field.entries,

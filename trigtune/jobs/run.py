@@ -6,14 +6,15 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import trigtune
-from trigtune.backends.protocol import Tokens
+from trigtune.backends.protocol import PROBE_MAX_TOKENS, Tokens, most_tokens
 from trigtune.errors import InputError, RunStopped
+from trigtune.files import require_writable
 from trigtune.jobs.job import Job, paid_by
 from trigtune.reporting import store
 from trigtune.reporting.results import Estimate, RunResult, Stop, Usage
@@ -83,6 +84,8 @@ class Run(Job, ABC, Generic[Result]):
     async def run(self) -> Result:
         started = time.monotonic()
         async with self.closing():
+            for path in filter(None, (self.settings.markdown, self.settings.junit)):
+                require_writable(path)
             plan = await self.prepare()
             identity = self._check_identity(plan)
             if refusal := self._refusal(self._announce(plan)):
@@ -92,6 +95,8 @@ class Run(Job, ABC, Generic[Result]):
             try:
                 with journal.kept_in(folder):
                     journal.begin(command=self.command, settings=self.settings.stored(folder), identity=identity)
+                    if self.settings.max_cost is None and not self.router.batched:
+                        self.sampler.budget.forgive_cut_off_requests()
                     stopped = await self._work_until_stopped(folder)
                     result = self.result(
                         stopped,
@@ -131,11 +136,10 @@ class Run(Job, ABC, Generic[Result]):
         return shell_command("trigtune", self.command, self.target, "--resume", folder, *raised)
 
     def _check_identity(self, plan: Plan) -> dict[str, str]:
-        workspace = self.settings.workspace
         identity = plan.identity | {
             "router": self.router.kind + (" in batches" if self.router.batched else ""),
             "model": ", ".join(self.router.models),
-            "workspace": workspace.resolve().name if workspace else "",
+            "workspace": self.router_info.workspace or "",
         }
         for part, value in self._resumed.get("identity", {}).items():
             if identity.get(part) != value:
@@ -148,22 +152,37 @@ class Run(Job, ABC, Generic[Result]):
     def _announce(self, plan: Plan) -> Usage:
         """Set the probe cap, and say who pays and how much before anything is spent."""
         budget, say = self.sampler.budget, self.progress.say
-        self._expected = expected = self._expected_usage(plan)
+        done = self._resumed.get("done", 0) // len(self.router.models)
+        self._expected = expected = self._expected_usage(replace(plan, probes=max(0, plan.probes - done)))
         default = None if self.offline else PROBES_PER_QUERY * plan.queries * len(self.router.models)
         budget.max_probes = self.settings.max_probes or default
         say(self.router_line(f"; {plan.rivals_line}"))
         if (writer := self.writer) and (writer.kind, writer.model) != (self.router.kind, self.router.models[0]):
             say(f"Rewriter {paid_by(writer, [writer.model])}")
         say(f"Queries  {plan.queries_line}")
-        if not self.offline:
+        if self.offline and self.writer and expected.cost_usd is not None:
+            say(f"Budget   about ${expected.cost_usd:.2f}, at most ${budget.max_cost:g}")
+        elif not self.offline:
             money = f"; about ${expected.cost_usd:.2f}" if expected.cost_usd is not None else ""
             money += f", at most ${budget.max_cost:g}" if money and budget.max_cost is not None else ""
             say(f"Budget   about {count(expected.probes, 'probe')}, at most {budget.max_probes:,}{money}")
+        if self.router.batched:
+            self._warn_of_many_batches(plan)
         for backend, model in self.unpriced[:1]:
             reason = f"{model} has no known price" if backend.billed else f"{backend.payer} is not billed by the token"
             only = "--max-probes is the only cap" if budget.max_cost is None else "--max-cost does not count its use"
             self.notice(f"As {reason}, {only}." if backend.kind != "custom" else f"With your own router, {only}.")
         return expected
+
+    def _warn_of_many_batches(self, plan: Plan) -> None:
+        most = Tokens(cache_write=2000 + most_tokens(plan.listing.text), output=PROBE_MAX_TOKENS)
+        prices = filter(None, (price_on(self.router, model) for model in self.router.models))
+        needed, cap = plan.probes * sum(price(most) for price in prices), self.sampler.budget.max_cost
+        if cap and needed > cap:
+            self.notice(
+                f"The cap must cover each request's worst case, so this takes {math.ceil(needed / cap)} or more "
+                f"batches in turn. --max-cost {math.ceil(needed)} sends it at once, for the same likely cost."
+            )
 
     def _expected_usage(self, plan: Plan) -> Usage:
         router = self.router

@@ -148,6 +148,8 @@ class RouterInfo(Model):
     label: str
     payer: str
     rewriter: str | None = None
+    workspace: str | None = None
+    """The name of the folder."""
 
 
 class Usage(Model):

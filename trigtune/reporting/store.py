@@ -12,6 +12,7 @@ from trigtune.errors import InputError
 from trigtune.files import read_bounded, write_atomic
 from trigtune.reporting import html, junit, markdown
 from trigtune.reporting.results import FORMAT_VERSION, OptimizeResult, RunResult
+from trigtune.sampling.journal import FILE_NAME as JOURNAL
 
 RESULT = "result.json"
 PAGE = "report.html"
@@ -48,13 +49,18 @@ def write_reports(result: RunResult) -> None:
     write_atomic(Path(result.run_dir, PAGE), html.render(result).encode())
 
 
+def is_run_folder(run: str | Path) -> bool:
+    """As opposed to a copy of a result, whose neighbours are the user's own files."""
+    return Path(run).is_dir() or (Path(run).name == RESULT and Path(run).with_name(JOURNAL).exists())
+
+
 def load_result(run: str | Path) -> RunResult:
     """`run` is a run folder, or its result.json wherever that has been copied."""
     path = Path(run, RESULT) if Path(run).is_dir() else Path(run)
     if not path.exists():
         inside = sorted(Path(run).glob(f"*/{RESULT}")) if Path(run).is_dir() else []
         remedy = f"The latest run in it is {inside[-1].parent}" if inside else "Give the folder that a run printed"
-        if path.with_name("journal.jsonl").exists():
+        if path.with_name(JOURNAL).exists():
             remedy = "The run did not finish; continue it with --resume"
         raise InputError(f"There is no {RESULT} at {run}. {remedy}.")
     try:
@@ -62,6 +68,6 @@ def load_result(run: str | Path) -> RunResult:
         if stored["format_version"] > FORMAT_VERSION:
             raise InputError(f"{path} was written by a newer trigtune. Upgrade to open it.")
         results: TypeAdapter[RunResult] = TypeAdapter(Annotated[RunResult, Field(discriminator="command")])
-        return results.validate_python(stored | {"run_dir": str(path.parent)})
+        return results.validate_python(stored | {"run_dir": str(path.parent)} if is_run_folder(run) else stored)
     except (ValidationError, ValueError, KeyError, TypeError, RecursionError) as error:
         raise InputError(f"{path} is not a result that trigtune wrote, or is damaged. Give another run.") from error

@@ -13,6 +13,7 @@ _WHY_UNCHANGED = {
     "all_passed": "a candidate got every train query right, but none beat the original on the test queries.",
     "little_to_gain": "nothing beat the original, and the train queries left too little to gain for another round.",
     "max_iterations": "nothing beat the original in the rounds that --max-iterations allows.",
+    "max_candidates": "none of the candidates that --max-probes has room for beat the original.",
     "no_gain": "no candidate beat the original.",
     "no_candidates": "the rewriter gave no usable candidate.",
     "shortened": "no shorter candidate did as well as the original.",

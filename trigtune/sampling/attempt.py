@@ -6,9 +6,10 @@ from collections.abc import Awaitable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
+from trigtune.backends.prices import Price
 from trigtune.backends.protocol import Tokens
-from trigtune.errors import RequestFailed, RunStopped
-from trigtune.sampling.budget import Tab
+from trigtune.errors import RequestFailed
+from trigtune.sampling.budget import Budget
 from trigtune.sampling.throttle import FIRST_PAUSE, Throttle
 
 MAX_TRIES = 6
@@ -22,11 +23,13 @@ class TimedOut(RequestFailed):
 class Attempt:
     """The `Meter` that a back end is given. Time spent waiting on trigtune itself is off the clock."""
 
-    def __init__(self, tab: Tab, throttle: Throttle | None, timeout: float | None) -> None:
-        self.tab = tab
+    def __init__(
+        self, name: str, budget: Budget, price: Price | None, throttle: Throttle | None, timeout: float | None
+    ) -> None:
+        self.name = name
         self.withheld = False
-        """Whether the cost cap refused its first request, so that nothing was sent."""
-        self._throttle, self._timeout = throttle, timeout
+        """Whether it ended while its first request waited on the cost cap, so that nothing was sent."""
+        self._budget, self._price, self._throttle, self._timeout = budget, price, throttle, timeout
         self._sent_at = time.monotonic()
         self._requests = self._setbacks = 0
 
@@ -36,19 +39,25 @@ class Attempt:
                 return await call
         except TimeoutError as error:
             raise TimedOut(f"no answer in {self._timeout or 0:g} seconds; --timeout allows more") from error
+        finally:
+            self._budget.give_up(self._request)
+
+    @property
+    def _request(self) -> str:
+        return f"{self.name}-{self._requests}"
 
     async def reserve(self, most_input: int, most_output: int) -> None:
-        with self._clock_stopped():
-            try:
-                await self.tab.reserve(most_input, most_output)
-            except (RunStopped, asyncio.CancelledError):
-                self.withheld = not self._requests
-                raise
         self._requests += 1
+        if self._price:
+            most = self._price(Tokens(cache_write=most_input, output=most_output))
+            self.withheld = first = self._requests == 1
+            with self._clock_stopped():
+                await self._budget.reserve(self._request, most, first=first)
+            self.withheld = False
         self._sent_at = time.monotonic()
 
     def settle(self, used: Tokens) -> None:
-        self.tab.settle(used)
+        self._budget.settle(self._request, used, self._price)
 
     async def retry(self, failure: RequestFailed) -> None:
         self._setbacks += 1

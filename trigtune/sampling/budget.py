@@ -5,64 +5,67 @@ import asyncio
 from trigtune.backends.prices import Price
 from trigtune.backends.protocol import Tokens
 from trigtune.errors import RunStopped
-from trigtune.sampling.journal import Totals
+from trigtune.sampling.journal import Journal
 
 
 class Budget:
-    def __init__(self, totals: Totals) -> None:
+    def __init__(self, journal: Journal) -> None:
         self.max_probes: int | None = None
         self.max_cost: float | None = None
-        self._totals = totals
-        self._open: set[Tab] = set()
-        self._committed = 0.0
-        """Set aside or spent, and not yet in the totals."""
-        self._queue = asyncio.Lock()
-        self._freed = asyncio.Event()
+        self._journal = journal
+        self._forgiven = 0.0
+        self._in_flight: set[str] = set()
+        self._newcomers = asyncio.Lock()
+        self._later_turns_waiting = 0
+        self._changed = asyncio.Event()
 
-    def require_probe(self, unjournalled: int) -> None:
-        if self.max_probes is not None and self._totals.probes + unjournalled >= self.max_probes:
+    def forgive_cut_off_requests(self) -> None:
+        """Count each as the dearest reply so far. At worst-case cost, one Ctrl-C could use up the default cap."""
+        if dearest := self._journal.totals.dearest:
+            self._forgiven = sum(max(0.0, most - dearest) for most in self._journal.unanswered.values())
+
+    def require_probe(self) -> None:
+        if self.max_probes is not None and len(self._journal.sent) >= self.max_probes:
             raise RunStopped("max_probes", f"The cap of {self.max_probes:,} probes is reached.")
 
-    async def set_aside(self, tab: "Tab", cost: float) -> None:
+    async def reserve(self, request: str, most: float, *, first: bool) -> None:
         """Waits while requests in flight may yet cost less than they set aside."""
-        async with self._queue:
-            while self.max_cost is not None and self._totals.cost + self._committed + cost > self.max_cost:
-                if not self._open:
-                    raise RunStopped("max_cost", f"The next request could pass the cap of ${self.max_cost:g}.")
-                self._freed.clear()
-                await self._freed.wait()
-            self._committed += cost
-            self._open.add(tab)
+        journal = self._journal
+        # A resumed run collects a batched request that it has already accounted for.
+        if request not in journal.unanswered and request not in journal.answered:
+            if first:
+                async with self._newcomers:
+                    await self._room_for(most, first=True)
+            else:
+                # A probe under way goes ahead of new ones, or a tight cap would start them all and finish none.
+                self._later_turns_waiting += 1
+                try:
+                    await self._room_for(most, first=False)
+                finally:
+                    self._later_turns_waiting -= 1
+                    self._changed.set()
+            journal.write("request", id=request, most=most)
+        self._in_flight.add(request)
 
-    def release(self, tab: "Tab", amount: float) -> None:
-        self._committed -= amount
-        self._open.discard(tab)
-        self._freed.set()
+    async def _room_for(self, most: float, *, first: bool) -> None:
+        totals = self._journal.totals
+        while self.max_cost is not None:
+            held = totals.held - self._forgiven
+            fits = totals.cost + held + most <= self.max_cost
+            if fits and not (first and self._later_turns_waiting):
+                return
+            if not (fits or self._in_flight):
+                cut_off = f", with ${held:.2f} held for requests that were cut off" if held > 0.005 else ""
+                raise RunStopped("max_cost", f"The next request could pass the cap of ${self.max_cost:g}{cut_off}.")
+            self._changed.clear()
+            await self._changed.wait()
 
+    def settle(self, request: str, used: Tokens, price: Price | None) -> None:
+        if request not in self._journal.answered:
+            self._journal.write("reply", id=request, tokens=used, cost=price(used) if price else 0.0)
+        self.give_up(request)
 
-class Tab:
-    """What one probe or rewrite uses, over all its requests."""
-
-    def __init__(self, budget: Budget, price: Price | None) -> None:
-        self.tokens, self.cost = Tokens(), 0.0
-        self._budget, self._price = budget, price
-        self._set_aside = 0.0
-
-    async def reserve(self, most_input: int, most_output: int) -> None:
-        if self._price:
-            most = self._price(Tokens(cache_write=most_input, output=most_output))
-            await self._budget.set_aside(self, most)
-            self._set_aside += most
-
-    def settle(self, used: Tokens) -> None:
-        self.tokens = self.tokens.plus(used)
-        if self._price:
-            cost = self._price(used)
-            self.cost += cost
-            self._budget.release(self, self._set_aside - cost)
-            self._set_aside = 0.0
-
-    def close(self) -> dict[str, object]:
-        """The fields for its journal line. A request cut off unanswered may be billed, so its share stays held."""
-        self._budget.release(self, self.cost)
-        return {"tokens": self.tokens, "cost": self.cost}
+    def give_up(self, request: str) -> None:
+        """A request that is never answered may still be billed, so what it set aside stays held."""
+        self._in_flight.discard(request)
+        self._changed.set()

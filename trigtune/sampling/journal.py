@@ -22,11 +22,13 @@ Line = dict[str, Any]
 
 @dataclass
 class Totals:
-    probes: int = 0
     failed_probes: int = 0
     rewrites: int = 0
     tokens: Tokens = field(default_factory=Tokens)
     cost: float = 0.0
+    held: float = 0.0
+    """The worst-case cost of the requests that have no reply."""
+    dearest: float = 0.0
 
 
 class Journal:
@@ -35,6 +37,10 @@ class Journal:
     def __init__(self) -> None:
         self.header: Line = {}
         self.totals = Totals()
+        self.sent: set[str] = set()
+        """Every attempt at a probe."""
+        self.unanswered: dict[str, float] = {}
+        self.answered: set[str] = set()
         self.observations: dict[str, Observation] = {}
         self.answers: dict[str, Any] = {}
         self.failures: Counter[str] = Counter()
@@ -106,13 +112,22 @@ class Journal:
 
     def _take_in(self, line: Line) -> None:
         totals = self.totals
-        totals.probes += line.get("probes", 0)
-        if "tokens" in line:
-            totals.tokens = totals.tokens.plus(Tokens(*line["tokens"]))
-            totals.cost += line["cost"]
         match line["type"]:
             case "run":
                 self.header = line
+            case "sent":
+                self.sent.add(line["id"])
+            case "withheld":
+                self.sent.discard(line["id"])
+            case "request":
+                self.unanswered[line["id"]] = line["most"]
+                totals.held += line["most"]
+            case "reply":
+                self.answered.add(line["id"])
+                totals.held -= self.unanswered.pop(line["id"], 0.0)
+                totals.tokens = totals.tokens.plus(Tokens(*line["tokens"]))
+                totals.cost += line["cost"]
+                totals.dearest = max(totals.dearest, line["cost"])
             case "probe":
                 self.observations[line["key"]] = Observation(tuple(line["skills"]), tuple(line["tools"]), line["reply"])
             case "failure":
@@ -130,12 +145,14 @@ class Journal:
 
 
 def read_header(folder: Path) -> Line:
-    """The latest header of a stored run, with `stopped_by` if something has stopped it since."""
+    """The latest header of a stored run, with the probes `done` and what it was `stopped_by` since, if anything."""
     path = folder / FILE_NAME
     header: Line = {}
+    done = 0
     if path.is_file():
         with path.open("rb") as file:
             for line, _ in _lines(file, path):
+                done += line["type"] == "probe"
                 if line["type"] == "run":
                     header = line
                 elif line["type"] == "stop":
@@ -144,7 +161,7 @@ def read_header(folder: Path) -> Line:
         raise InputError(f"{folder} holds no run to resume. Give a run folder with a {FILE_NAME}, or start afresh.")
     if header["format_version"] > FORMAT_VERSION:
         raise InputError(f"{folder} was written by a newer trigtune. Upgrade to resume it.")
-    return header
+    return header | {"done": done}
 
 
 def _lines(file: IO[bytes], path: Path) -> Iterator[tuple[Line, int]]:

@@ -1,6 +1,7 @@
 """The one path to a model. It looks in the journal first, keeps to the caps, retries, and writes down what it gets."""
 
 import asyncio
+import secrets
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import asdict
 from typing import NamedTuple
@@ -9,7 +10,7 @@ from trigtune.backends.prices import Price, price_of
 from trigtune.backends.protocol import Answer, Backend, Observation, Probe, Router, Writer
 from trigtune.errors import RequestFailed, RouterError, RunStopped, UnusableAnswer
 from trigtune.sampling.attempt import MAX_TRIES, Attempt, TimedOut
-from trigtune.sampling.budget import Budget, Tab
+from trigtune.sampling.budget import Budget
 from trigtune.sampling.journal import Journal
 from trigtune.sampling.throttle import Throttle
 from trigtune.skills.listing import Listing
@@ -33,14 +34,15 @@ class Order(NamedTuple):
 class Sampler:
     def __init__(self, router: Router, concurrency: int | None, timeout: float) -> None:
         self.journal = Journal()
-        self.budget = Budget(self.journal.totals)
+        self.budget = Budget(self.journal)
         self.on_change: Callable[[], None] = lambda: None
         self._router, self._timeout = router, timeout
         self._concurrency = concurrency or router.concurrency
         self._throttle = Throttle(self._concurrency)
         self._warm: dict[Hashable, asyncio.Event] = {}
         self._stop: RunStopped | None = None
-        self._in_batches = self._errors = 0
+        self._errors = 0
+        self._given_up: set[str] = set()
         self._dead_queries: set[str] = set()
         self._last_failure = ""
 
@@ -77,8 +79,9 @@ class Sampler:
 
     async def _probe(self, key: str, order: Order) -> Observation | None:
         successes, tries = len(self.journal.observations), 0
+        failed_before = order.query in self._given_up or key in self.journal.failures
         while tries < MAX_TRIES:
-            attempt = self._attempt(self._router, order.model, self._timeout)
+            attempt = self._attempt(key, self._router, order.model, self._timeout)
             try:
                 return await self._in_turn(key, order, attempt)
             except RunStopped as stop:
@@ -94,7 +97,8 @@ class Sampler:
                     await attempt.back_off(failure, tries)
         self._errors += 1
         # While other probes succeed, the fault lies with the query and not with the router.
-        if successes == len(self.journal.observations):
+        self._given_up.add(order.query)
+        if successes == len(self.journal.observations) and not failed_before:
             self._dead_queries.add(order.query)
         if len(self._dead_queries) >= _DEAD_QUERIES_TO_GIVE_UP:
             raise self._broken()
@@ -116,30 +120,20 @@ class Sampler:
     async def _send(self, key: str, order: Order, attempt: Attempt) -> Observation:
         if self._stop:
             raise self._stop
-        journal, batched = self.journal, int(self._router.batched)
-        self.budget.require_probe(self._in_batches)
-        # A live probe counts from when it is sent, even if the run is then killed. A batched one counts when it is
-        # collected, since a resumed run collects it and does not send it again.
-        self._in_batches += batched
-        if not batched:
-            journal.write("sent", key=key, probes=1)
-        probe_id = f"{journal.header.get('salt', '')}{key}-{journal.failures[key]}"
-        probe = Probe(order.query, order.listing, order.watch, order.model, probe_id, attempt)
+        journal = self.journal
+        if attempt.name not in journal.sent:
+            self.budget.require_probe()
+            journal.write("sent", id=attempt.name)
+        probe = Probe(order.query, order.listing, order.watch, order.model, attempt.name, attempt)
         try:
             seen = await attempt.run(self._router.probe(probe))
         except RequestFailed as failure:
-            journal.write("failure", key=key, error=str(failure), probes=batched, **attempt.tab.close())
-            raise
-        except BaseException:
-            if batched:
-                self.budget.release(attempt.tab, 0.0)
-            else:
-                journal.write("abandoned", key=key, probes=-int(attempt.withheld), **attempt.tab.close())
+            journal.write("failure", key=key, error=str(failure))
             raise
         finally:
-            self._in_batches -= batched
-        about = {"key": key, "query": order.query, "model": order.model}
-        journal.write("probe", **about, **asdict(seen), probes=batched, **attempt.tab.close())
+            if attempt.withheld:
+                journal.write("withheld", id=attempt.name)
+        journal.write("probe", key=key, query=order.query, model=order.model, **asdict(seen))
         self._throttle.succeeded()
         self._dead_queries.clear()
         return seen
@@ -150,7 +144,7 @@ class Sampler:
         while key not in self.journal.answers:
             if self._stop:
                 raise self._stop
-            attempt = self._attempt(writer, writer.model, max(self._timeout, _SECONDS_TO_WRITE))
+            attempt = self._attempt(key, writer, writer.model, max(self._timeout, _SECONDS_TO_WRITE))
             try:
                 await self._write_once(writer, key, prompt, shape, attempt)
             except (RequestFailed, RouterError) as failure:
@@ -170,15 +164,16 @@ class Sampler:
             answer = (await attempt.run(writer.write(prompt, shape, attempt))).model_dump()
         except UnusableAnswer:
             answer = None
-        except BaseException:
-            self.journal.write("abandoned", key=key, **attempt.tab.close())
-            raise
-        self.journal.write("rewrite", key=key, answer=answer, **attempt.tab.close())
+        self.journal.write("rewrite", key=key, answer=answer)
 
-    def _attempt(self, backend: Backend, model: str, timeout: float) -> Attempt:
+    def _attempt(self, key: str, backend: Backend, model: str, timeout: float) -> Attempt:
         backend.load()
-        tab = Tab(self.budget, price_on(backend, model))
-        return Attempt(tab, None, None) if self._router.batched else Attempt(tab, self._throttle, timeout)
+        price = price_on(backend, model)
+        if self._router.batched:
+            # A resumed run comes to the same name, and so collects the request instead of sending it again.
+            name = f"{self.journal.header['salt']}{key}-{self.journal.failures[key]}"
+            return Attempt(name, self.budget, price, None, None)
+        return Attempt(secrets.token_hex(8), self.budget, price, self._throttle, timeout)
 
     def _broken(self) -> RouterError:
         cause = self._last_failure.rstrip(".")

@@ -118,9 +118,5 @@ class Board:
         """The worst model's score."""
         return min(self.scores(description, queries, default).values())
 
-    def worst_model(self, description: str, queries: Sequence[Query]) -> str:
-        scores = self.scores(description, queries)
-        return min(scores, key=scores.__getitem__)
-
     def fired(self, description: str, queries: Iterable[Query]) -> bool:
         return any(self.rate(description, query, model) for query in queries for model in self.models)

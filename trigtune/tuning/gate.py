@@ -15,8 +15,11 @@ from trigtune.tuning.board import Board
 FALSE_ALARM = 0.045
 RECALL_SHARE = 0.8
 """Misses are far commoner than false triggers, so they get most of the power."""
-_LOOKS = ((6, 0.12, 0.1), (21, 0.05, 0.9))
-"""Samples beyond the first, the p-value that makes a suspect, and the look's share of the false alarms."""
+_LOOKS = ((9, 0.12, 0.1), (18, 0.05, 0.9))
+"""Samples of a suspect, the p-value that makes one, and the look's share of the false alarms. The samples stay
+under the default cap."""
+_ALWAYS_SUSPECT = 0.35
+"""With few samples, even a fall this large can have a high p-value."""
 
 
 class Stratum(NamedTuple):
@@ -71,17 +74,20 @@ class Comparison:
         now = math.fsum(stratum.right_now / stratum.runs_now for stratum in strata) / max(1, len(strata))
         return (before, now) if self.should_trigger else (1 - before, 1 - now)
 
-    async def decide(self, samples: int, measurements: int, *, deterministic: bool) -> None:
+    def _fall(self) -> float:
+        before, now = self.rates()
+        return before - now if self.should_trigger else now - before
+
+    async def decide(self, measurements: int, *, deterministic: bool) -> None:
         """`measurements` is the number of skills and models in the run, which share the false alarms."""
         if deterministic:
-            before, now = self.rates()
-            self.dropped = now < before if self.should_trigger else now > before
+            self.dropped = self._fall() > 0
             return
         level = FALSE_ALARM * (RECALL_SHARE if self.should_trigger else 1 - RECALL_SHARE) / measurements
-        for more, suspect_below, share in _LOOKS:
-            if drop_p_value(self.strata()) >= suspect_below:
+        for samples, suspect_below, share in _LOOKS:
+            if drop_p_value(self.strata()) >= suspect_below and self._fall() < _ALWAYS_SUSPECT:
                 return
-            await self.board.on([self.model]).fill([self.description], self.before, samples + more)
+            await self.board.on([self.model]).fill([self.description], self.before, samples)
             if drop_p_value(self.strata()) < level * share:
                 self.dropped = True
                 return

@@ -40,8 +40,12 @@ async def find_thefts(
     board: Board, candidate: str, original: str, guards: Sequence[Guard], repeats: int
 ) -> list[Taken]:
     """Each guard is tried once. Only those that the candidate takes are sampled again, beside the original."""
+    # A guard may also be a test query, whose figures must not move after the choice.
+    board = board.fresh("guard")
     await board.fill([candidate], [guard.query for guard in guards], 1)
-    suspects = [guard for guard in guards if board.fired(candidate, [guard.query])]
+    suspects = [
+        guard for guard in guards if board.fired(candidate, [guard.query]) or not board.seen(candidate, guard.query)
+    ]
     await board.fill([candidate, original], [guard.query for guard in suspects], repeats)
     return [
         Taken(owner, query.text, board.error(candidate, query))

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from pydantic import BaseModel
 
@@ -29,7 +30,8 @@ class Rewrites(BaseModel):
 @dataclass
 class Rewriter:
     screen: Screen
-    body: str
+    scrub: Callable[[str], str]
+    """Strikes the test queries out of a text."""
     board: Board
     train: Sequence[Query]
     rivals: Sequence[Entry]
@@ -38,6 +40,10 @@ class Rewriter:
     """From a journal key and a prompt to the answer. None for the offline rewriter."""
     faults: Counter[str] = field(default_factory=Counter)
     rounds: int = 0
+
+    @cached_property
+    def body(self) -> str:
+        return self.scrub(self.screen.skill.body)
 
     async def propose(self, leader: str, earlier: Sequence[str], wanted: int) -> list[str]:
         self.rounds += 1
@@ -70,10 +76,10 @@ class Rewriter:
             "rewrite",
             name=skill.name,
             body=start_of(self.body),
-            when_to_use=skill.when_to_use,
+            when_to_use=self.scrub(skill.when_to_use),
             description=leader or skill.entry().text,
             groups=groups.items(),
-            rivals=list(dict.fromkeys(rivals)),
+            rivals=[Entry(rival.name, self.scrub(rival.text)) for rival in dict.fromkeys(rivals)],
             attempts=[(text, self._outcome(text)) for text in earlier if text and text != leader],
             guidance=self.guidance,
             keep=self.screen.keep,
@@ -111,11 +117,11 @@ def _shown(query: Query) -> str:
     return quoted(clip(query.text, _QUERY_SHOWN))
 
 
-def without_queries(body: str, hidden: Sequence[Query]) -> str:
-    """Authors often paste their queries into the body as examples."""
-    words = set(body.casefold().split())
+def without_queries(text: str, hidden: Sequence[Query]) -> str:
+    """Authors often paste their queries into a skill as examples."""
+    words = set(text.casefold().split())
     for query in sorted(hidden, key=lambda query: -len(query.text)):
         parts = query.text.rstrip(".?!。？！").split()
         if len(query.text) >= _SHORTEST_HIDDEN and parts and words.issuperset(map(str.casefold, parts[1:-1])):
-            body = re.sub(r"\s+".join(map(re.escape, parts)), "[an example]", body, flags=re.IGNORECASE)
-    return body
+            text = re.sub(r"\s+".join(map(re.escape, parts)), "[an example]", text, flags=re.IGNORECASE)
+    return text

@@ -66,6 +66,7 @@ class Search:
         self.best = self.original
         self.evidence = Evidence()
         self.exit_reason = ""
+        self._chosen = False
 
     @property
     def verdict(self) -> Verdict:
@@ -82,12 +83,16 @@ class Search:
         """Whether several candidates were tried, and none moved a should-trigger query that the original misses."""
         missed = [q for q in self.train if q.should_trigger and self.board.error(self.original, q) > 0.5]
         tried = [text for text in self.iteration_of if text != self.original]
-        return bool(missed and tried) and not any(self.board.fired(text, missed) for text in tried)
+        return (
+            self.best == self.original
+            and bool(missed and tried)
+            and not any(self.board.fired(text, missed) for text in tried)
+        )
 
     def settle_early(self) -> None:
-        """After a stop, the best of those that have been sampled in full."""
-        if not self.evidence.pairs and self.best == self.original:
-            self.best = max((text for text in self.finalists if text not in self.thefts), key=self._standing)
+        """After a stop, the best of those sampled in full, unless it would first have to be cleared of theft."""
+        if not (self._chosen or self.design.guards):
+            self.best = max(self.finalists, key=self._standing)
 
     async def run(self) -> None:
         self.on_stage("measuring the original", self.original)
@@ -97,6 +102,7 @@ class Search:
         # The test side is measured while the rewriter is writing.
         await together(self._rounds(), self.board.fill([self.original], self.test, self.design.samples))
         await self._choose()
+        self._chosen = True
         if self.best != self.original and not self.design.deterministic:
             self.on_stage("confirming", self.best)
             await confirm(self.board, self.best, self.original, self.test, self.evidence)
@@ -114,9 +120,9 @@ class Search:
             self.iterations += 1
             leader = self.leader
             self.on_stage(f"rewriting, round {self.iterations - 1}", leader)
-            wanted = FIELD if self.design.races else self._fixed_room
+            wanted = FIELD if self.design.races else min(FIELD, self._fixed_room)
             candidates = await self.propose(leader, list(self.iteration_of), wanted)
-            candidates = candidates[: FIELD + 2 if self.design.races else wanted]
+            candidates = candidates[: FIELD + 2 if self.design.races else self._fixed_room]
             self.iteration_of |= dict.fromkeys(candidates, self.iterations)
             self.on_stage(f"racing {len(candidates)} candidates", leader)
             ahead = await self._try(candidates, leader)
@@ -142,7 +148,9 @@ class Search:
             return "little_to_gain"
         if self.iterations >= self.design.max_iterations:
             return "max_iterations"
-        if blank_rounds >= MAX_BLANK_ROUNDS or (not self.design.races and self._fixed_room <= 0):
+        if not self.design.races and self._fixed_room <= 0:
+            return "max_candidates"
+        if blank_rounds >= MAX_BLANK_ROUNDS:
             return "no_gain" if rewritten else "no_candidates"
         return None
 
@@ -168,10 +176,14 @@ class Search:
     def _holds_up(self, text: str) -> bool:
         return self.board.score(text, self.train, self.original) >= self.board.score(self.original, self.train)
 
+    def _comparable_score(self, text: str, queries: Sequence[Query]) -> float:
+        """A query that an error left without a sample counts the same for both, so that errors cannot win."""
+        return self.board.score(text, [q for q in queries if self.board.seen(self.original, q)], self.original)
+
     def _standing(self, text: str) -> tuple[float, ...]:
-        test, train = self.board.score(text, self.test), self.board.score(text, self.train)
+        test, train = (self._comparable_score(text, side) for side in (self.test, self.train))
         if self.design.shorten:
-            no_worse = test >= self.board.score(self.original, self.test) and self._holds_up(text)
+            no_worse = test >= self._comparable_score(self.original, self.test) and self._holds_up(text)
             return no_worse, -len(text), test, train
         return test, train, text == self.original, -len(text)
 
