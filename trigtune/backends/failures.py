@@ -17,4 +17,7 @@ def failure(status: int | None, detail: str, login_fix: str, retry_after: float 
         return RouterError(f"The model or address was not found ({detail}). Check --model and ANTHROPIC_BASE_URL.")
     if status == 429 and retry_after and retry_after > LONGEST_WAIT:
         return RunStopped("usage_limit", f"A rate limit was reached. It resets in {retry_after / 60:.0f} minutes.")
+    if status == 500 and "context size" in detail.lower():
+        # llama.cpp's slots share one context, so the same request may fit with fewer beside it.
+        return RequestFailed(f"{detail}; give the server a larger context, or lower --concurrency", overloaded=True)
     return RequestFailed(detail, overloaded=status in (429, 529), retry_after=retry_after)

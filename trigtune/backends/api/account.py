@@ -21,6 +21,11 @@ class Account:
     label: str
     payer: str
     fix: str
+    own_server: bool = False
+
+    def is_local(self, model: str) -> bool:
+        """Whether to expect the likes of llama.cpp. A gateway to Claude also has its own address."""
+        return self.own_server and "claude" not in model.lower()
 
     def model_id(self, wanted: str | None) -> str:
         wanted = (wanted or os.environ.get("ANTHROPIC_MODEL") or DEFAULT_API_MODEL).removesuffix("[1m]")
@@ -35,11 +40,12 @@ def find_account() -> Account | None:
             return Account(provider, *details)
     host = base_url_host(os.environ.get("ANTHROPIC_BASE_URL", ""))
     label = f"API at {host}" if host else "Anthropic API"
+    own_server = host not in ("", "api.anthropic.com")
     for variable in ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_PROFILE"):
         if os.environ.get(variable):
-            return Account("anthropic", label, f"your {variable}", f"Check {variable}.")
-    if host and host != "api.anthropic.com":
-        return Account("keyless", label, "whoever runs that server", "Set ANTHROPIC_API_KEY.")
+            return Account("anthropic", label, f"your {variable}", f"Check {variable}.", own_server)
+    if own_server:
+        return Account("keyless", label, "whoever runs that server", "Set ANTHROPIC_API_KEY.", own_server)
     return None
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import tempfile
 from collections.abc import Hashable, Sequence
 from functools import cached_property
@@ -37,6 +38,10 @@ The following skills are available:
 _OVERHEAD = 1000
 """Tokens of the tools and the instructions above, at most."""
 _WORTH_WARMING = 2000
+_LOCAL_CONCURRENCY = 4
+"""llama.cpp's slots. It queues further requests without a word, and they time out while they wait."""
+_ASK_FOR_JSON = "\n\nReply with one JSON object that fits this schema, and nothing else:\n"
+_FENCED = re.compile(r"^```(?:json)?\s*(\{.*?\})\s*```\s*$", re.DOTALL | re.MULTILINE)
 
 
 class _OnApi(protocol.Backend):
@@ -68,6 +73,8 @@ class ApiRouter(_OnApi, protocol.Router):
     def __init__(self, account: Account, models: Sequence[str], workspace: Path | None, skip: Path | None) -> None:
         super().__init__(account)
         self.models = tuple(dict.fromkeys(map(account.model_id, models))) or (account.model_id(None),)
+        if any(map(account.is_local, self.models)):
+            self.concurrency = _LOCAL_CONCURRENCY
         self._copy: tempfile.TemporaryDirectory[str] | None = None
         if workspace:
             self._copy = tempfile.TemporaryDirectory(prefix="trigtune-")
@@ -139,8 +146,12 @@ class ApiWriter(_OnApi, protocol.Writer):
     async def write(self, prompt: str, shape: type[Answer], meter: Meter) -> Answer:
         from anthropic import transform_schema
 
+        schema = transform_schema(shape)
+        if self.account.is_local(self.model):
+            # llama.cpp accepts `output_config` and ignores it.
+            prompt += _ASK_FOR_JSON + json.dumps(schema)
         # `messages.parse` raises on a bad answer before its usage can be counted, so the answer is parsed here.
-        output: dict[str, Any] = {"format": {"type": "json_schema", "schema": transform_schema(shape)}}
+        output: dict[str, Any] = {"format": {"type": "json_schema", "schema": schema}}
         if takes_effort(self.model):
             output["effort"] = "medium"
         request = {
@@ -150,7 +161,9 @@ class ApiWriter(_OnApi, protocol.Writer):
             "output_config": output,
         }
         reply = await self.client.metered(request, "write", meter, _OVERHEAD + most_tokens(prompt))
+        text = "".join(block.text for block in reply.content if block.type == "text")
+        fenced = _FENCED.search(text)
         try:
-            return shape.model_validate_json("".join(block.text for block in reply.content if block.type == "text"))
+            return shape.model_validate_json(fenced[1] if fenced else text)
         except ValidationError as error:
             raise UnusableAnswer(f"its answer ({reply.stop_reason}) was not in the form asked for") from error
