@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from trigtune.skills.skill import read_skill
-from trigtune.tuning.offline_rewriter import MOST_CANDIDATES, offline_candidates
+from trigtune.tuning.offline_rewriter.candidates import MOST_CANDIDATES, offline_candidates
 
 DESCRIPTION = "Edits photos for the web."
 BODY = """

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from trigtune.errors import InputError
+from trigtune.jobs.forecast import Plan
 from trigtune.jobs.measure import Measure
-from trigtune.jobs.run import Plan
 from trigtune.jobs.subject import Subject
 from trigtune.queries.find import QueryFinder
 from trigtune.reporting.results import AuditResult, GateCheck, ListingUse, SkillMeasurement, Stop, Theft

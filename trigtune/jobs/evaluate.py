@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from trigtune.jobs.forecast import Plan
 from trigtune.jobs.measure import Measure
-from trigtune.jobs.run import Plan
 from trigtune.jobs.subject import Subject, load_field, load_queries, load_skill, no_queries
 from trigtune.reporting.diagnosis import diagnose
 from trigtune.reporting.results import EvalResult, Stop

@@ -7,7 +7,8 @@ from typing import ClassVar
 
 from trigtune.errors import InputError, RouterError
 from trigtune.jobs.baseline import Baseline
-from trigtune.jobs.run import Plan, Result, Run
+from trigtune.jobs.forecast import Plan
+from trigtune.jobs.run import Result, Run
 from trigtune.jobs.self_check import self_check
 from trigtune.jobs.subject import Subject
 from trigtune.queries.read import query_identity

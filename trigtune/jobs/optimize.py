@@ -7,7 +7,8 @@ from typing import Any
 from trigtune.errors import InputError
 from trigtune.files import path_from
 from trigtune.jobs.draft import draft_for_run
-from trigtune.jobs.run import Plan, Run
+from trigtune.jobs.forecast import Plan
+from trigtune.jobs.run import Run
 from trigtune.jobs.self_check import self_check
 from trigtune.jobs.subject import load_field, load_queries, load_skill
 from trigtune.queries.find import QueryFinder

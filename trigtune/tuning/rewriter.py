@@ -12,7 +12,7 @@ from trigtune.queries.query import Query
 from trigtune.skills.listing import Entry
 from trigtune.text import clip, is_cjk
 from trigtune.tuning.board import Board
-from trigtune.tuning.offline_rewriter import offline_candidates
+from trigtune.tuning.offline_rewriter.candidates import offline_candidates
 from trigtune.tuning.prompting import nearest_rivals, quoted, render_prompt, start_of
 from trigtune.tuning.screen import Screen
 
