@@ -3,10 +3,11 @@
 import os
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from trigtune.errors import InputError
 from trigtune.files import path_from, path_via, read_bounded
@@ -24,6 +25,20 @@ _PATHS = ("queries", "held_out", "workspace", "out", "baseline", "junit", "markd
 _PER_RUN = {"resume", "description"}
 
 
+def _share(value: object) -> object:
+    """Reports show percentages, so people type them."""
+    if isinstance(value, str) and value.strip().endswith("%"):
+        with suppress(ValueError):
+            return float(value.strip()[:-1]) / 100
+    return value
+
+
+Share = Annotated[float, BeforeValidator(_share)]
+Dollars = Annotated[float, BeforeValidator(lambda value: value.lstrip("$") if isinstance(value, str) else value)]
+Models = Annotated[Several, AfterValidator(lambda given: tuple(" ".join(given).replace(",", " ").split()))]
+_SHARES = ("holdout", "trigger_threshold", "fail_under")
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
@@ -34,7 +49,7 @@ class Settings(BaseModel):
 
     router: BackendName = "auto"
     rewriter: BackendName = "auto"
-    model: Several = ()
+    model: Models = ()
     rewriter_model: str | None = None
     rivals: Several = ()
     no_rivals: bool = False
@@ -42,9 +57,9 @@ class Settings(BaseModel):
     batch: bool = False
 
     runs_per_query: int | None = Field(None, ge=1, le=1000)
-    holdout: float = Field(0.4, ge=0, lt=1)
+    holdout: Share = Field(0.4, ge=0, lt=1)
     max_iterations: int = Field(5, ge=1)
-    trigger_threshold: float = Field(0.5, gt=0, le=1)
+    trigger_threshold: Share = Field(0.5, gt=0, le=1)
     seed: int = 42
     guidance: Several = ()
     keep: Several = ()
@@ -54,9 +69,9 @@ class Settings(BaseModel):
     timeout: float = Field(120, gt=0)
     concurrency: int | None = Field(None, ge=1, le=1000)
     max_probes: int | None = Field(None, ge=1)
-    max_cost: float | None = Field(None, ge=0)
+    max_cost: Dollars | None = Field(None, ge=0)
 
-    fail_under: float | None = Field(None, ge=0, le=1)
+    fail_under: Share | None = Field(None, ge=0, le=1)
     baseline: Path | None = None
     changed: bool = False
     junit: Path | None = None
@@ -93,15 +108,15 @@ def load_settings(options: Mapping[str, Any], stored: Mapping[str, Any] | None =
         key = str(problem["loc"][0])
         source = next(name for name, values in reversed(sources) if key in values)
         reason = "there is no such option" if problem["type"] == "extra_forbidden" else problem["msg"].lower()
+        reason += ", as in 0.5 or 50%" if key in _SHARES else ""
         raise InputError(f"--{key.replace('_', '-')}{f' (from {source})' if source else ''}: {reason}.") from error
 
 
 def _from_environment() -> tuple[str, Mapping[str, Any]]:
     names = (name for name in Settings.model_fields if name not in _PER_RUN)
     values: dict[str, Any] = {name: value for name in names if (value := os.environ.get(f"TRIGTUNE_{name.upper()}"))}
-    for name, separator in (("model", ","), ("rivals", os.pathsep)):
-        if name in values:
-            values[name] = values[name].split(separator)
+    if "rivals" in values:
+        values["rivals"] = values["rivals"].split(os.pathsep)
     return "a TRIGTUNE_* variable", values
 
 

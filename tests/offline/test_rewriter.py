@@ -80,15 +80,8 @@ def test_the_first_candidate_covers_several_misses_in_the_order_of_the_body():
     assert first.endswith("picture in a folder. Use when converting scans to greyscale.")
 
 
-@pytest.mark.parametrize(
-    ("wrongly_fired", "added"),
-    [
-        ("trim my video for the web", "Do not use this skill to trim a video."),
-        ("edit the privacy policy for the web", "Do not use for requests about privacy policies."),
-    ],
-)
-def test_a_false_trigger_is_ruled_out(wrongly_fired, added):
-    assert rewrite([], [wrongly_fired]) == [f"{DESCRIPTION} {added}"]
+def test_a_false_trigger_is_ruled_out_in_the_bodys_own_words():
+    assert rewrite([], ["trim my video for the web"]) == [f"{DESCRIPTION} Do not use this skill to trim a video."]
 
 
 def test_a_topic_of_the_skill_is_never_ruled_out():
@@ -105,9 +98,7 @@ def test_japanese_stays_japanese():
     first, *_ = rewrite(
         ["透かしで転載を防ぎたい", "背景を消して"], ["請求書を編集して"], description="写真を編集する", body=body
     )
-    assert first == (
-        "写真を編集する。写真に透かしを入れて、無断転載を防ぐ。背景の除去も扱う。請求書についての依頼には使わない。"
-    )
+    assert first == ("写真を編集する。写真に透かしを入れて、無断転載を防ぐ。背景の除去も扱う。")
 
 
 def test_chinese_stays_chinese():

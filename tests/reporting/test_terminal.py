@@ -120,7 +120,8 @@ def test_no_price_is_made_up_for_a_subscription():
 def test_the_apply_command_survives_a_shell(verdict, options):
     folder = "my  reports/it's $HOME/" + "long " * 20
     lines = terminal.render(make.optimized(verdict=verdict, run_dir=folder)).split("\n")
-    command = lines[lines.index("Paste that line into SKILL.md, or run:") + 1]
+    lead = "To use it anyway, paste" if options else "Paste"
+    command = lines[lines.index(f"{lead} that line into SKILL.md, or run:") + 1]
     assert shlex.split(command) == ["trigtune", "apply", folder, *options]
 
 

@@ -25,6 +25,8 @@ def error_of(*arguments, status):
     ("arguments", "cause"),
     [
         (["optimize", "absent"], "No skill found"),
+        (["optimize", "peelr"], "Did you mean peeler?"),
+        (["eval", "peeler", "--fail-under", "90"], "as in 0.5 or 50%"),
         (["optimize", "peeler", "--queries", "absent.json"], "absent.json"),
         (["optimize", "peeler", "--eval-set", "torn.json"], "not valid JSON"),
         (["optimize", "tiny"], "at least 3 queries of each kind"),
@@ -144,3 +146,9 @@ def test_a_copied_result_is_read_without_touching_its_neighbours(peeler):
     assert "run's folder" in error_of("apply", "copy.json", status=2)
     assert sorted(path.name for path in Path().glob("*.*")) == ["copy.json", "report.md"]
     assert Path("report.md").read_text() == "mine"
+
+
+def test_options_are_taken_as_people_type_them(peeler):
+    result = result_of("eval", peeler, "--model", "sonnet, haiku", "--fail-under", "50%", "--max-cost", "$2")
+    assert (result["router"]["models"], result["gate"]["passed"]) == (["claude-sonnet-5-6", "claude-haiku-5-5"], True)
+    assert "Score 50%" in run("report", Path(result["run_dir"], "report.html")).stdout

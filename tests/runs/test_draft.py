@@ -51,7 +51,7 @@ def test_on_a_terminal_the_user_reviews_the_draft_and_sees_progress(bare, server
     monkeypatch.setenv("TERM", "xterm")
     server.probe_latency = 0.2
     ours, theirs = os.openpty()
-    os.write(ours, b"20 -1\n\n")
+    os.write(ours, b"drop 7\n3-5\n99\n20 -1\n\n")
     with start("optimize", bare, stdin=theirs, stderr=theirs) as process:
         os.close(theirs)
         screen = b""
@@ -63,6 +63,7 @@ def test_on_a_terminal_the_user_reviews_the_draft_and_sees_progress(bare, server
     os.close(ours)
     stored = json.loads(DRAFT.read_bytes())
     assert (stored["reviewed"], len(stored["queries"]), stored["queries"][-1]["should_trigger"]) == (True, 19, True)
+    assert sum(row["should_trigger"] for row in stored["queries"]) == 10
     for shown in (b"Should not trigger", b"probes done, $", b"Leader: "):
         assert shown in screen
 
@@ -70,8 +71,16 @@ def test_on_a_terminal_the_user_reviews_the_draft_and_sees_progress(bare, server
 def test_offline_it_writes_a_template_that_cannot_be_mistaken_for_queries():
     folder = write_skill(wanted=None)
     assert "template" in run("optimize", folder, status=2).stderr
-    with pytest.raises(trigtune.InputError, match="has no query text"):
+    DRAFT.write_text(DRAFT.read_text().replace('""', '"peel it"', 1))
+    with pytest.raises(trigtune.InputError, match="row 2 has no query text"):
         trigtune.optimize(folder)
+
+
+def test_a_blank_template_is_drafted_over_and_the_draft_is_found_from_inside_the_skill(bare, monkeypatch):
+    run("queries", "draft", bare, "--router", "offline")
+    assert trigtune.optimize(bare).verdict == "improved"
+    monkeypatch.chdir(bare)
+    assert trigtune.evaluate(".").summary.total == 20
 
 
 def test_a_template_never_replaces_queries_even_with_force():

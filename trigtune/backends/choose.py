@@ -30,6 +30,8 @@ class Chooser:
             self._router = ClaudeCodeRouter(login, models, settings.workspace, settings.out)
         elif kind == "api":
             self._router = ApiRouter(_account(), settings.model, settings.workspace, settings.out)
+            if not settings.model and _account().provider == "keyless":
+                self.notices.append(f"With no --model, that server is taken to run {self._router.models[0]}.")
             self._router.batched = settings.batch
         else:
             from trigtune.backends.offline import OfflineRouter

@@ -88,7 +88,7 @@ def audit(
 @app.command("try")
 @takes("description", "rivals", "no_rivals", "workspace", "router", "model", "timeout", "max_cost", "json")
 def try_query(
-    skill: Skill, query: Annotated[str, typer.Argument(metavar="QUERY", description="A request.")], **options: Any
+    skill: Skill, query: Annotated[list[str], typer.Argument(metavar="QUERY", description="A request.")], **options: Any
 ) -> None:
     """Show what the model does with one query."""
     from trigtune.cli.progress import job_options
@@ -97,7 +97,7 @@ def try_query(
     from trigtune.tasks import wait_for
 
     with job_options(options) as given:
-        result = wait_for(TryQuery(skill, given).run(query))
+        result = wait_for(TryQuery(skill, given).run(" ".join(query)))
     emit(result, render_try, options)
 
 
@@ -150,7 +150,7 @@ def report(
     if file and not csv:
         raise InputError(f"{file} is one argument too many. To export the rows to it, add --csv.")
     result = store.load_result(run)
-    if store.is_run_folder(run):
+    if store.run_folder(run):
         store.write_reports(result)
     elif open_page:
         raise InputError(
@@ -161,6 +161,7 @@ def report(
     elif file:
         # Without the byte order mark, Excel garbles Japanese.
         write_atomic(file, spreadsheet.render(result).encode("utf-8-sig"))
+        say(f"Wrote {file}")
     else:
         sys.stdout.buffer.write(spreadsheet.render(result).encode())
     if open_page:

@@ -1,6 +1,5 @@
 """Progress on stderr, animated only on a terminal, and the review of drafted queries."""
 
-import re
 import signal
 import sys
 import time
@@ -8,6 +7,7 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from trigtune.cli.output import say
@@ -19,7 +19,10 @@ if TYPE_CHECKING:
     from rich.status import Status
 
 _SECONDS_BETWEEN_LINES = 30
-_REVIEW = "Enter accepts. Numbers flip a label (3 12), -numbers drop a query (-7), Ctrl-C leaves the file to edit."
+_LABELS = {True: "Should trigger", False: "Should not trigger"}
+_REVIEW = """\
+To flip labels, type their numbers (3 12). To drop a query, add a minus (-7).
+Enter accepts the list. Ctrl-C leaves the file for you to edit."""
 
 
 class Stderr(Progress):
@@ -32,7 +35,8 @@ class Stderr(Progress):
         say(message)
 
     def update(self, stage: str, probes: int, cost: float | None, leader: str) -> None:
-        line = f"{stage.capitalize()}: {count(probes, 'probe')} done" + (f", ${cost:.2f} spent" if cost else "")
+        line = stage.capitalize() + (f": {count(probes, 'probe')} done" if probes else "")
+        line += f", ${cost:.2f} spent" if cost else ""
         if sys.stderr.isatty():
             self._animate(line + (f'\nLeader: "{printable(clip(leader, 200))}"' if leader else ""))
         elif time.monotonic() - self._last_line_at > _SECONDS_BETWEEN_LINES:
@@ -54,25 +58,29 @@ class Stderr(Progress):
             self._status.stop()
             self._status = None
 
-    def review(self, queries: Sequence[Query]) -> Sequence[Query] | None:
+    def review(self, queries: Sequence[Query], saved_as: Path) -> Sequence[Query] | None:
         if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
             return None
-        self.clear()
+        self.say(f"The draft is saved as {saved_as}")
         kept = dict(enumerate(queries, 1))
-        while True:
-            for label, heading in ((True, "Should trigger"), (False, "Should not trigger")):
-                say(f"\n{heading}")
-                for number, query in kept.items():
-                    if query.should_trigger == label:
-                        say(f"{number:3}  {one_line(query.text)}")
-            say(f"\n{_REVIEW}")
-            answer = _read_line()
-            if answer is None or answer.lower() in ("", "y", "yes"):
-                return None if answer is None else list(kept.values())
-            for number in map(int, re.findall(r"(?<!\d)-?\d{1,4}", answer)):
-                if number in kept:
-                    kept[number] = replace(kept[number], should_trigger=not kept[number].should_trigger)
-                kept.pop(-number, None)
+        for label, heading in _LABELS.items():
+            say(f"\n{heading}")
+            for number, query in kept.items():
+                if query.should_trigger == label:
+                    say(f"{number:3}  {one_line(query.text)}")
+        say(f"\n{_REVIEW}")
+        while (answer := _read_line()) not in (None, "", "y", "yes"):
+            words = str(answer).replace(",", " ").split()
+            if not {word.removeprefix("-") for word in words} <= set(map(str, kept)):
+                say(f"Nothing was changed.\n{_REVIEW}")
+                continue
+            for number in (number for number in map(int, words) if abs(number) in kept):
+                if number < 0:
+                    say(f"Dropped: {clip(kept.pop(-number).text, 60)}")
+                else:
+                    kept[number] = query = replace(kept[number], should_trigger=not kept[number].should_trigger)
+                    say(f"{_LABELS[query.should_trigger]}: {clip(query.text, 55)}")
+        return None if answer is None else list(kept.values())
 
 
 def _read_line() -> str | None:
@@ -83,7 +91,7 @@ def _read_line() -> str | None:
         line = sys.stdin.readline()
     finally:
         signal.signal(signal.SIGINT, handler)
-    return unicodedata.normalize("NFKC", line).strip() if line else None
+    return unicodedata.normalize("NFKC", line).strip().lower() if line else None
 
 
 @contextmanager

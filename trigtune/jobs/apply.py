@@ -7,7 +7,7 @@ from pathlib import Path
 from trigtune.errors import InputError
 from trigtune.files import path_via, read_bounded, write_atomic
 from trigtune.reporting.results import ApplyResult, OptimizeResult
-from trigtune.reporting.store import is_run_folder, load_result
+from trigtune.reporting.store import load_result, run_folder
 from trigtune.skills.edit import Edit, SkillFile
 from trigtune.skills.skill import MAX_MEGABYTES
 from trigtune.text import shell_command
@@ -28,7 +28,7 @@ def apply(run: str | Path, *, force: bool = False, undo: bool = False) -> ApplyR
     result = load_result(run)
     if not isinstance(result, OptimizeResult):
         raise InputError(f"{run} is an {result.command} run, which has no new description. Give an optimize run.")
-    if not is_run_folder(run):
+    if not run_folder(run):
         raise InputError(f"{run} is a copy, with nowhere to keep an undo. Give the run's folder, {result.run_dir}.")
     original, best = result.original_description, result.best_description
     path = _skill_path(result)

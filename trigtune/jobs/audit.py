@@ -69,6 +69,8 @@ class Audit(Measure[AuditResult]):
         if not subjects:
             cause = next(iter(library.left_out.values()), "To write a query set, run: trigtune queries draft SKILL")
             raise InputError(f"{folder} holds no skill with queries to measure. {cause}")
+        if broken := [path for path in library.left_out if path not in library.hidden]:
+            self.notice(f"Left out, for the reasons in the report: {some(broken, 3)}.")
         self.notice(*notices[:_NOTICES_SHOWN])
         if more := len(notices[_NOTICES_SHOWN:]):
             self.notice(f"{more:,} more such notices. `trigtune lint` and `trigtune queries check` show them.")
@@ -76,7 +78,9 @@ class Audit(Measure[AuditResult]):
 
     def result(self, stopped: Stop | None, **common: Any) -> AuditResult:
         skills = sorted(self.measured(), key=lambda skill: (skill.summary.score is None, skill.summary.score))
-        failing = next((skill for skill in skills if skill.summary.failed), None)
+        gate = self.gate(skills, stopped=stopped is not None, more=self._lost({skill.folder for skill in skills}))
+        blocking = {check.skill for check in gate.checks if check.status == "failed"} if gate else set()
+        failing = min((s for s in skills if s.summary.failed), key=lambda s: s.folder not in blocking, default=None)
         return AuditResult(
             **common,
             stopped=stopped,
@@ -88,7 +92,7 @@ class Audit(Measure[AuditResult]):
             left_out=self._library.left_out,
             listing=self._use,
             next_command=self._optimize_command(failing) if failing else None,
-            gate=self.gate(skills, stopped=stopped is not None, more=self._lost({skill.folder for skill in skills})),
+            gate=gate,
         )
 
     def _optimize_command(self, skill: SkillMeasurement) -> str:

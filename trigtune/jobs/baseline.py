@@ -12,7 +12,7 @@ from trigtune.reporting.store import load_result
 from trigtune.similarity import Index
 from trigtune.skills.listing import Listing
 
-_NEAREST = 5
+_NEAREST = 3
 _ALWAYS_NEAR = 0.15
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from trigtune.errors import InputError, RouterError
 from trigtune.jobs.job import Job, paid_by
 from trigtune.jobs.subject import Field, load_field, load_queries, load_skill
-from trigtune.queries.draft import EACH_KIND, Draft, write_draft, write_template
+from trigtune.queries.draft import EACH_KIND, Draft, is_blank_template, write_draft, write_template
 from trigtune.queries.find import default_query_path
 from trigtune.queries.query import Query, QuerySet
 from trigtune.queries.read import read_queries
@@ -25,7 +25,7 @@ class DraftQueries(Job):
         path = self.settings.queries or default_query_path(skill)
         if path.suffix.lower() != ".json":
             raise InputError(f"A draft is written as JSON, so {path} will not do. Give a name that ends in .json.")
-        exists = os.path.lexists(path)
+        exists = _is_taken(path)
         if exists and not force:
             raise InputError(f"{path} already exists. Pass --force to replace it, or --queries for another file.")
         if not (exists or self.settings.queries) and (found := load_queries(skill, self.settings)):
@@ -44,7 +44,7 @@ async def draft_for_run(job: Job, field: Field, *, dry_run: bool) -> QuerySet:
     if dry_run:
         stand_ins = (Query(f"query{number}", number < EACH_KIND) for number in range(2 * EACH_KIND))
         return QuerySet(Path(), tuple(stand_ins))
-    if os.path.lexists(path):
+    if _is_taken(path):
         return read_queries(path, [field.skill.name], job.settings.encoding)
     if drafted := await _draft(job, field, path):
         return drafted
@@ -52,6 +52,10 @@ async def draft_for_run(job: Job, field: Field, *, dry_run: bool) -> QuerySet:
         f"{field.skill.name} has no queries, and there is no model to draft them. "
         f"Fill in the template that is now at {path}, then run this again."
     )
+
+
+def _is_taken(path: Path) -> bool:
+    return os.path.lexists(path) and not is_blank_template(path)
 
 
 async def _draft(job: Job, field: Field, path: Path) -> QuerySet | None:
@@ -68,8 +72,7 @@ async def _draft(job: Job, field: Field, path: Path) -> QuerySet | None:
         kinds = Counter(query.should_trigger for query in queries)
         if min(kinds[True], kinds[False]) >= MIN_OF_EACH_KIND:
             write_draft(path, queries, reviewed=False)
-            job.progress.say(f"Saved the draft as {path}")
-            if reviewed := job.progress.review(queries):
+            if reviewed := job.progress.review(queries, path):
                 write_draft(path, reviewed, reviewed=True)
             return read_queries(path, [field.skill.name], "utf-8")
     raise RouterError(f"{job.writer.model} drafted no usable queries in two tries. Choose another --rewriter-model.")

@@ -63,6 +63,9 @@ class Forecast:
         limits += [] if budget.max_cost is None else [f"about ${self.cost:.2f}, at most ${budget.max_cost:g}"]
         if limits:
             say(f"Budget   {'; '.join(limits)}")
+        own_probes, own_cost = job.settings.max_probes or math.inf, job.settings.max_cost or math.inf
+        if self.usage.probes > own_probes or self.cost > own_cost:
+            say("Your cap is under the estimate, so the run may stop early. It can be resumed.")
         if job.router.batched:
             self._warn_of_many_batches()
         for backend, model in job.unpriced[:1]:

@@ -51,6 +51,8 @@ class Job:
         self.router = await self._chooser.router(self._own_router)
         self._to_close.push_async_callback(self.router.close)
         self.notice(*self._chooser.notices)
+        if self.offline and self.settings.model:
+            self.notice("The offline router calls no model, so --model does not change what it measures.")
         if writes and (writer := await self._chooser.writer()):
             self.writer = writer
             self._to_close.push_async_callback(writer.close)

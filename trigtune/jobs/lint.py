@@ -53,7 +53,7 @@ def _skill_files(wanted: str | Path) -> list[Path]:
         return files
     if file := installed(str(wanted)):
         return [file]
-    raise InputError(f"There is no {FILE_NAME} in or under {path}. Give a folder that holds skills.")
+    raise InputError(f"There is no {FILE_NAME} in or under {path.absolute()}. Give a folder that holds skills.")
 
 
 def _lint_file(file: Path, strict: bool) -> tuple[LintedSkill, Member | None]:

@@ -32,17 +32,26 @@ class Draft(BaseModel):
 
 
 def write_draft(path: Path, queries: Sequence[Query], *, reviewed: bool) -> None:
-    _write(path, {"labels": "model-labelled", "reviewed": reviewed}, queries)
+    write_atomic(path, _file({"labels": "model-labelled", "reviewed": reviewed}, queries))
 
 
 def write_template(path: Path) -> None:
+    write_atomic(path, _template())
+
+
+def is_blank_template(path: Path) -> bool:
+    """It holds nothing of the user's, so it counts as no file."""
+    return path.is_file() and path.stat().st_size == len(_template()) and path.read_bytes() == _template()
+
+
+def _template() -> bytes:
     advice = "Fill in each query as a user would type it. Make the false ones near misses. Delete the rows left over."
-    _write(path, {"note": advice}, [Query("", label) for label in (True, False) for _ in range(EACH_KIND)])
+    return _file({"note": advice}, [Query("", label) for label in (True, False) for _ in range(EACH_KIND)])
 
 
-def _write(path: Path, about: dict[str, object], queries: Sequence[Query]) -> None:
+def _file(about: dict[str, object], queries: Sequence[Query]) -> bytes:
     """A query to a line, which is the easiest form to review."""
     rows = ({"query": query.text, "should_trigger": query.should_trigger} for query in queries)
     head = "".join(f"  {json.dumps(key)}: {json.dumps(value)},\n" for key, value in about.items())
     lines = ",\n".join(f"    {json.dumps(row, ensure_ascii=False)}" for row in rows)
-    write_atomic(path, f'{{\n{head}  "queries": [\n{lines}\n  ]\n}}\n'.encode())
+    return f'{{\n{head}  "queries": [\n{lines}\n  ]\n}}\n'.encode()

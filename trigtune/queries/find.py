@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from trigtune.errors import InputError
+from trigtune.queries.draft import is_blank_template
 from trigtune.queries.formats import SUFFIXES
 from trigtune.queries.query import QuerySet
 from trigtune.queries.read import NoLabels, read_queries
@@ -45,7 +46,7 @@ class QueryFinder:
                 if likely and "eval" not in path.name.lower().replace("trigger_eval", "").replace("trigger-eval", ""):
                     found[str(path)] = error
             except InputError as error:
-                if likely:
+                if likely and not is_blank_template(path):
                     found[str(path)] = error
         if len(found) > 1:
             raise InputError(f"Several query files fit {skill.name}: {some(list(found), 4)}. Choose with --queries.")
@@ -56,7 +57,9 @@ class QueryFinder:
 
     def _candidates(self, skill: Skill) -> list[Path]:
         roots = [Path(), *list(project_folders(skill.folder))[1 : _LEVELS_UP + 1]]
-        own = [skill.path.parent / name for name in _BESIDE] + [default_query_path(skill).parent]
+        own = [skill.path.parent / name for name in _BESIDE] + [
+            root / default_query_path(skill).parent for root in roots
+        ]
         paths = [path for folder in own for group in self._files(folder).values() for path in group]
         paths += [path for root in roots for name in _SHARED for path in self._files(root / name).get(skill.name, ())]
         distinct: dict[str, Path] = {}

@@ -37,13 +37,13 @@ def diagnose(rows: Sequence[Row], *, has_workspace: bool, wordings_alike: int = 
         )
     elif not any(row.triggers for row in rows):
         findings.append(f"The skill was never chosen. Instead the model {what_it_did(missed)}.")
-    pointing = [row for row in missed if not row.taken_by and _POINTS_AT_FILES.search(row.query)]
-    if pointing and not has_workspace:
+    pointers = [found[0] for row in missed if not row.taken_by and (found := _POINTS_AT_FILES.search(row.query))]
+    if pointers and not has_workspace:
         findings.append(
-            f'The probes ran in an empty folder, and {len(pointing)} of the missed queries, such as "'
-            f'{clip(pointing[0].query, 40)}", may need files. --workspace FOLDER supplies them.'
+            f"The probes ran in an empty folder, and {len(pointers)} of the missed queries may need files "
+            f'("{clip(pointers[0], 40)}"). --workspace FOLDER supplies them.'
         )
-    elif 2 * sum(row.answered for row in missed) > sum(row.runs for row in missed):
+    elif len(missed) > 1 and 2 * sum(row.answered for row in missed) > sum(row.runs for row in missed):
         findings.append(
             "Most misses were answered directly. A model skips a skill when it sees no need of help, so check that "
             "those queries call for something that only the skill has."

@@ -81,7 +81,8 @@ def _how_to_apply(result: OptimizeResult) -> list[Block]:
         return []
     force = [] if result.verdict == "improved" else ["--force"]
     command = shell_command("trigtune", "apply", result.run_dir, *force)
-    return [Pasteable(result.description_line), Pasteable(command, "Paste that line into SKILL.md, or run:")]
+    lead = "To use it anyway, paste" if force else "Paste"
+    return [Pasteable(result.description_line), Pasteable(command, f"{lead} that line into SKILL.md, or run:")]
 
 
 def _eval(result: EvalResult) -> Outline:

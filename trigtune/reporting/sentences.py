@@ -39,9 +39,11 @@ def failing_queries(rows: Sequence[Row], *, still: bool = False) -> list[Section
     groups = {
         "Still missed" if still else "Missed": [row for row in failed if row.should_trigger],
         "Still triggers wrongly" if still else "Triggers wrongly": [row for row in failed if not row.should_trigger],
-        "No sample, so left out of the score": [row for row in rows if row.passed is None],
+        "No sample, so left out of the score": [row for row in rows if row.errors and not row.runs],
     }
-    return [section for title, group in groups.items() for section in listed(title, list(map(query_outcome, group)))]
+    sections = [section for title, group in groups.items() for section in listed(title, [*map(query_outcome, group)])]
+    unreached = sum(not (row.runs or row.errors) for row in rows)
+    return [*sections, *listed("Never probed", [f"{unreached:,} of {count(len(rows), 'query')}"] if unreached else [])]
 
 
 def query_outcome(row: Row) -> str:

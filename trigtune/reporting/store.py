@@ -15,6 +15,7 @@ from trigtune.reporting.results import FORMAT_VERSION, OptimizeResult, RunResult
 from trigtune.sampling.journal import FILE_NAME as JOURNAL
 
 RESULT = "result.json"
+MARKDOWN = "report.md"
 PAGE = "report.html"
 MAX_MEGABYTES = 500
 
@@ -45,21 +46,27 @@ def save(result: RunResult, markdown_copy: Path | None, junit_file: Path | None)
 
 
 def write_reports(result: RunResult) -> None:
-    write_atomic(Path(result.run_dir, "report.md"), markdown.render(result).encode())
+    write_atomic(Path(result.run_dir, MARKDOWN), markdown.render(result).encode())
     write_atomic(Path(result.run_dir, PAGE), html.render(result).encode())
 
 
-def is_run_folder(run: str | Path) -> bool:
-    """As opposed to a copy of a result, whose neighbours are the user's own files."""
-    return Path(run).is_dir() or (Path(run).name == RESULT and Path(run).with_name(JOURNAL).exists())
+def run_folder(run: str | Path) -> Path | None:
+    """From the folder or one of its files. None for a copy of a result, whose neighbours are the user's own."""
+    path = Path(run)
+    if path.is_dir():
+        return path
+    return path.parent if path.name in (RESULT, PAGE, MARKDOWN, JOURNAL) and path.with_name(JOURNAL).exists() else None
 
 
 def load_result(run: str | Path) -> RunResult:
     """`run` is a run folder, or its result.json wherever that has been copied."""
-    path = Path(run, RESULT) if Path(run).is_dir() else Path(run)
+    folder = run_folder(run)
+    path = folder / RESULT if folder else Path(run)
     if not path.exists():
-        inside = sorted(Path(run).glob(f"*/{RESULT}")) if Path(run).is_dir() else []
-        remedy = f"The latest run in it is {inside[-1].parent}" if inside else "Give the folder that a run printed"
+        inside = sorted((folder or Path("reports", path.name)).glob(f"*/{RESULT}"))
+        remedy = (
+            f"The latest run by that name is {inside[-1].parent}" if inside else "Give the folder that a run printed"
+        )
         if path.with_name(JOURNAL).exists():
             remedy = "The run did not finish; continue it with --resume"
         raise InputError(f"There is no {RESULT} at {run}. {remedy}.")
@@ -68,6 +75,6 @@ def load_result(run: str | Path) -> RunResult:
         if stored["format_version"] > FORMAT_VERSION:
             raise InputError(f"{path} was written by a newer trigtune. Upgrade to open it.")
         results: TypeAdapter[RunResult] = TypeAdapter(Annotated[RunResult, Field(discriminator="command")])
-        return results.validate_python(stored | {"run_dir": str(path.parent)} if is_run_folder(run) else stored)
+        return results.validate_python(stored | {"run_dir": str(path.parent)} if folder else stored)
     except (ValidationError, ValueError, KeyError, TypeError, RecursionError) as error:
         raise InputError(f"{path} is not a result that trigtune wrote, or is damaged. Give another run.") from error

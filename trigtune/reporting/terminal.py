@@ -45,9 +45,10 @@ def _estimate(estimate: Estimate) -> list[str]:
     caps = [count(estimate.max_probes, "probe")] if estimate.max_probes is not None else []
     caps += [money(estimate.max_cost)] if estimate.max_cost is not None else []
     price = sentences.price(usage.cost_usd, router)
+    tokens_in, tokens_out = (round(n, 2 - len(str(n))) for n in (usage.input_tokens, usage.output_tokens))
     facts = {
         "Probes": f"about {usage.probes:,}{rewrites} ({sentences.router_name(router)})",
-        "Tokens": f"about {usage.input_tokens:,} in and {usage.output_tokens:,} out" if usage.input_tokens else "none",
+        "Tokens": f"about {tokens_in:,} in and {tokens_out:,} out" if usage.input_tokens else "none",
         "Cost": f"about {price}, paid by {router.payer}" if price.startswith("$") else price,
         "Caps": " and ".join(caps) or "none",
     }

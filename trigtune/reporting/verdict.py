@@ -53,10 +53,14 @@ def qualifications(result: OptimizeResult) -> list[str]:
         sentences.append(_what_would_settle(result))
     elif result.shorten:
         sentences.append(f"It is {_shorter(result)}.")
-    if result.best.test.score is not None:
+    if _won_on_test(result):
         unbiased = " The held-out queries had no part in that choice." if result.held_out else ""
         sentences.append(f"The test score chose the winner, so it is optimistic.{unbiased}")
     return sentences
+
+
+def _won_on_test(result: OptimizeResult) -> bool:
+    return (result.best.test.score or 0) > (result.original.test.score or 0)
 
 
 def _tally(confirmation: Confirmation | None) -> str:
@@ -74,16 +78,19 @@ def _why_unconfirmed(result: OptimizeResult) -> str:
     if result.shorten and not (paired and paired.worse > paired.better):
         return f"it is {_shorter(result)} and no worse as far as the samples show."
     if paired:
-        return f"it did best on the test queries, but fresh samples do not confirm it{_tally(paired)}."
+        lead = "it did best on the test queries" if _won_on_test(result) else "it tied on test and won on train"
+        return f"{lead}, but fresh samples do not confirm it{_tally(paired)}."
     if not result.best.test.total:
         return "there are no test queries, so the gain is on train alone."
-    if (result.best.test.score or 0) > (result.original.test.score or 0):
+    if _won_on_test(result):
         return "it did best on the test queries, but there are no fresh samples to confirm it."
     return "the two descriptions did not differ on the test queries, so the gain is on train alone."
 
 
 def _what_would_settle(result: OptimizeResult) -> str:
     if result.confirmation and result.confirmation.pairs:
+        if result.confirmation.worse >= max(1, result.confirmation.better) and not result.stopped:
+            return "It lost as often as it won. Keep the original, or add queries to settle it."
         wins = count(result.confirmation.wins_needed, "more pair")
         return f"It would have to win {wins} of samples in a row. {_REMEDY}"
     if result.stopped:
@@ -92,7 +99,7 @@ def _what_would_settle(result: OptimizeResult) -> str:
         return "To settle it, keep some queries for the test side with --holdout."
     if result.shorten:
         return "To be surer, add queries, or compare the two on others with --held-out."
-    return _REMEDY
+    return "To settle it, add queries like those that the original fails, and run again with this as --candidate."
 
 
 def _original_score(result: OptimizeResult) -> tuple[str, float | None]:

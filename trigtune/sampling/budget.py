@@ -56,7 +56,8 @@ class Budget:
                 return
             if not (fits or self._in_flight):
                 cut_off = f", with ${held:.2f} held for requests that were cut off" if held > 0.005 else ""
-                raise RunStopped("max_cost", f"The next request could pass the cap of ${self.max_cost:g}{cut_off}.")
+                message = f"The next request, at up to ${most:.2f}, could pass the cap of ${self.max_cost:g}{cut_off}."
+                raise RunStopped("max_cost", message)
             self._changed.clear()
             await self._changed.wait()
 

@@ -177,7 +177,8 @@ class Sampler:
 
     def _broken(self) -> RouterError:
         cause = self._last_failure.rstrip(".")
-        return RouterError(f"The router keeps failing ({cause}), so there is no score. To check it: trigtune doctor")
+        remedy = "Check the connection and the model; `trigtune try` sends one probe."
+        return RouterError(f"The router keeps failing ({cause}), so there is no score.\n{remedy}")
 
 
 def price_on(backend: Backend, model: str) -> Price | None:

@@ -5,12 +5,14 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from difflib import get_close_matches
 from pathlib import Path
 
 from trigtune.errors import InputError
 from trigtune.skills.skill import FILE_NAME, Skill, read_skill
 from trigtune.text import some
 
+_LOCAL_HOMES = (Path("skills"), Path("queries"))
 _NEVER_SEARCHED = {".git", ".venv", "venv", "node_modules", "__pycache__"}
 _FILE_LIKE = re.compile(r"^\.|\.[A-Za-z]{2,4}$")
 
@@ -37,9 +39,16 @@ def find_skill(wanted: str | Path) -> Skill:
     if file := installed(str(wanted)):
         return read_skill(file)
     if not os.path.lexists(path):
-        raise InputError(f"No skill found at or named {wanted}. Give its folder, its {FILE_NAME} or an installed name.")
-    inside = [str(child) for child in sorted(path.iterdir()) if skill_file_in(child)]
+        names = [child.name for home in [*_homes(), *_LOCAL_HOMES] if home.is_dir() for child in home.iterdir()]
+        guess = "".join(f"Did you mean {name}? " for name in get_close_matches(path.name, names, 1))
+        raise InputError(f"No skill found at or named {wanted}. {guess}Give its folder, its {FILE_NAME} or its name.")
+    homes = [home for home in (path, path / "skills", path / ".claude" / "skills") if home.is_dir()]
+    inside = [str(child) for home in homes for child in sorted(home.iterdir()) if skill_file_in(child)]
     raise InputError(f"{path} has no {FILE_NAME}. Give a skill's folder" + (f": {some(inside, 3)}." if inside else "."))
+
+
+def _homes() -> list[Path]:
+    return [claude_home() / "skills", *(root / ".claude" / "skills" for root in project_folders(Path.cwd()))]
 
 
 def skill_file_in(folder: Path) -> Path | None:
@@ -61,8 +70,7 @@ def installed(name: str) -> Path | None:
     if not folder or Path(folder).name != folder:
         return None
     if not plugin:
-        homes = [claude_home() / "skills", *(root / ".claude" / "skills" for root in project_folders(Path.cwd()))]
-        for home in homes:
+        for home in _homes():
             if file := skill_file_in(home / folder):
                 return file
     found = {
@@ -74,7 +82,7 @@ def installed(name: str) -> Path | None:
         raise InputError(f"Several plugins have a skill named {folder}. Choose one: {some(sorted(found))}.")
     if found or plugin:
         return next(iter(found.values()), None)
-    return skill_file_in(Path("skills", folder)) or skill_file_in(Path("queries", folder))
+    return next(filter(None, (skill_file_in(home / folder) for home in _LOCAL_HOMES)), None)
 
 
 def _plugins() -> list[tuple[str, Path]]:

@@ -8,7 +8,6 @@ from trigtune.skills.listing import CUT_AT
 from trigtune.text import one_line, width
 from trigtune.tuning.offline_rewriter.body import ASIDE, NEGATIVE, read_body
 from trigtune.tuning.offline_rewriter.prose import (
-    GRAMMAR,
     SENTENCE_COLUMNS,
     Language,
     is_balanced,
@@ -27,23 +26,17 @@ MOST_ADDITIONS = 3
 
 class _Frames(NamedTuple):
     covers: str
-    excludes: str
     comma: str
     both: str
-    either: str
 
 
 _FRAMES: dict[Language, _Frames] = {
-    "en": _Frames("Also covers {}.", "Do not use for requests about {}.", ", ", " and ", " or "),
-    "ja": _Frames("{}も扱う。", "{}についての依頼には使わない。", "、", "、", "、"),
-    "zh": _Frames("也涵盖{}。", "不适用于{}。", "、", "以及", "或"),
+    "en": _Frames("Also covers {}.", ", ", " and "),
+    "ja": _Frames("{}も扱う。", "、", "、"),
+    "zh": _Frames("也涵盖{}。", "、", "以及"),
 }
 _LAST_CLAUSE = re.compile(r"(; | [—–] |, (?:including|such as|even|especially|so|which) |；|，(?:包括|例如|即使)).*")
 _SAYS_WHEN = re.compile(r"\b(when(ever)?|use|trigger\w*)\b|使|とき|場合|触发", re.IGNORECASE)
-_NOUN_PHRASE = {
-    "en": re.compile(r"\b(?:an?|the|my|our|this|these) (?=((?:[A-Za-z][A-Za-z-]+(?: |(?=[,?!]|\.?$|\. ))){1,4}))"),
-    "ja": re.compile(r"([\u30a1-\u30fc\u4e00-\u9fffA-Za-z]{3,12})(?=を|について)"),
-}
 
 
 def offline_candidates(
@@ -59,7 +52,8 @@ def offline_candidates(
     else:
         extensions = _extensions(original, body, missed, wrongly_fired, language)
         drafts = [_fitted(own, added, limit) for added in extensions if added]
-        drafts += _without_the_lure(own, wrongly_fired)
+        # In another language, a sentence that rules something out cannot be told from one that lures.
+        drafts += _without_the_lure(own, wrongly_fired) if language in _FRAMES else []
     distinct = dict.fromkeys(draft for draft in drafts if draft and draft != original and len(draft) <= limit)
     return list(distinct)[:MOST_CANDIDATES]
 
@@ -83,12 +77,9 @@ def _extensions(
     claims = _covering(sentences, gaps, unwanted)
     limits = _covering(usable(parts.limits), [unwanted - known], frozenset())[:1]
     topics = []
-    if frames := _FRAMES.get(language):
-        if found := _covering(usable(parts.topics), gaps, unwanted):
-            found = [uncapitalised(heading, f"{description} {body}") for heading in found]
-            topics = [frames.covers.format(series(found, frames.comma, frames.both))]
-        if not limits and (found := _foreign_topics(wrongly_fired, stems_of(description, body, *missed), language)):
-            limits = [frames.excludes.format(series(found, frames.comma, frames.either))]
+    if (frames := _FRAMES.get(language)) and (found := _covering(usable(parts.topics), gaps, unwanted)):
+        found = [uncapitalised(heading, f"{description} {body}") for heading in found]
+        topics = [frames.covers.format(series(found, frames.comma, frames.both))]
     best, in_order = claims[:1], sorted(claims, key=sentences.index)
     return [in_order + topics + limits, best, in_order, topics, limits, best + limits, claims[1:]]
 
@@ -109,32 +100,6 @@ def _covering(passages: Iterable[str], gaps: Sequence[frozenset[str]], unwanted:
         covered = remaining.pop(best)
         gaps = [gap - covered for gap in gaps]
     return chosen
-
-
-def _foreign_topics(queries: Sequence[str], known: frozenset[str], language: Language) -> list[str]:
-    """From each query, a noun phrase that the skill never mentions, and so is safe to rule out."""
-    if language not in _NOUN_PHRASE:
-        return []
-    topics = []
-    for query in queries:
-        phrases = _NOUN_PHRASE[language].findall(query)
-        if language == "en":
-            phrases = list(map(_compound_noun, phrases))
-        foreign = [phrase for phrase in phrases if stems_of(phrase) and not stems_of(phrase) & known]
-        if foreign and is_written_in(query, language):
-            topics.append(max(foreign, key=len))
-    return list(dict.fromkeys(topics))[:MOST_ADDITIONS]
-
-
-def _compound_noun(phrase: str) -> str:
-    """The two-word noun that opens the phrase, in the plural, or nothing."""
-    words = phrase.split()
-    end = next((n for n, word in enumerate(words) if word.lower() in GRAMMAR), len(words))
-    # One word may be a stray adjective; three, or a verb's ending, have probably run on into the predicate.
-    if end != 2 or words[1].endswith(("ed", "ing", "ly", "s")):
-        return ""
-    stem = re.sub(r"(?<=[^aeiou])y$", "ie", words[1])
-    return f"{words[0]} {stem}{'es' if stem.endswith(('ch', 'sh', 'x')) else 's'}"
 
 
 def _shortened(sentences: list[str], missed: Sequence[str], limit: int) -> Iterator[str]:
