@@ -67,6 +67,15 @@ def test_the_files_own_sides_are_kept(seed):
     assert split_queries(marked + queries(5, 5), 0.4, seed)[:2] == marked
 
 
+@given(st.integers(0, 10), SEEDS)
+def test_quoted_queries_go_to_train_unless_no_test_would_be_left(quoted, seed):
+    wanted = [Query(f"subject{number} please", True) for number in range(10)]
+    split = split_queries(wanted + queries(0, 10), 0.4, seed, " or ".join(query.text for query in wanted[:quoted]))
+    tested = [number for number, query in enumerate(split[:10]) if query.split == "test"]
+    assert tested
+    assert quoted == 10 or min(tested) >= quoted
+
+
 def test_a_file_with_one_side_is_refused_unless_nothing_is_held_out():
     all_train = [replace(query, split="train") for query in queries(3, 3)]
     assert split_queries(queries(3, 3), 0, 42) == all_train

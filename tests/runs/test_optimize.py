@@ -226,3 +226,18 @@ def test_a_test_query_in_when_to_use_is_kept_from_the_rewriter(peeler, server):
     _, test = sides_of(peeler)
     trigtune.optimize(write_skill(description=f"{WEAK}\nwhen_to_use: As in '{test[0]}'."))
     assert "As in '[an example]'" in server.rewrites[0].prompt
+
+
+def test_queries_that_the_description_or_the_guidance_quotes_go_to_train(peeler, server):
+    _, test = sides_of(peeler)
+    write_skill(description=f"{WEAK} Say '{test[0].upper()}'.")
+    result = trigtune.optimize(peeler, guidance=f"It must fire for: {test[1]}")
+    tested = [row.query for row in result.original.results if row.split == "test"]
+    assert len(tested) == 8
+    assert [text for text in tested if text in server.rewrites[0].prompt.lower()] == []
+
+
+def test_a_held_out_query_that_the_guidance_quotes_is_named(peeler):
+    held_out = write_queries(Path("later.json"), ["peel the mango"], ["polish the nickel"])
+    result = trigtune.optimize(peeler, held_out=held_out, guidance="Think of: peel the mango")
+    assert any('unseen: "peel the mango"' in notice for notice in result.notices)

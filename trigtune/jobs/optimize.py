@@ -13,6 +13,7 @@ from trigtune.jobs.self_check import self_check
 from trigtune.jobs.subject import load_field, load_queries, load_skill
 from trigtune.queries.find import QueryFinder
 from trigtune.queries.query import Query, QuerySet
+from trigtune.queries.quotations import quoted_in, without_queries
 from trigtune.queries.read import query_identity
 from trigtune.queries.split import split_queries
 from trigtune.reporting import results
@@ -21,11 +22,11 @@ from trigtune.reporting.summarise import measurements, trial, worst
 from trigtune.settings import PROBES_PER_QUERY
 from trigtune.skills.frontmatter import description_line
 from trigtune.skills.listing import SPEC_LIMIT
-from trigtune.text import clip, count, digest, is_cjk, width
+from trigtune.text import clip, count, digest, is_cjk, some, width
 from trigtune.tuning.board import Board
 from trigtune.tuning.guard import Guard, choose_guards
 from trigtune.tuning.race import FIELD
-from trigtune.tuning.rewriter import Rewriter, Rewrites, without_queries
+from trigtune.tuning.rewriter import Rewriter, Rewrites
 from trigtune.tuning.screen import Screen
 from trigtune.tuning.search import Design, Search
 
@@ -55,11 +56,15 @@ class Optimize(Run[results.OptimizeResult]):
 
         self._query_set = found = found or await draft_for_run(self, self._field, dry_run=self.dry_run)
         self.notice(*found.notices)
-        self._queries = split_queries(found.queries, settings.holdout, settings.seed)
+        shown = "\n".join([skill.description or skill.entry().text, *own, *settings.guidance, *settings.keep])
+        self._queries = split_queries(found.queries, settings.holdout, settings.seed, shown)
         self._train, self._test = ([q for q in self._queries if q.split == side] for side in ("train", "test"))
         if not self._test:
             self.notice("With no test queries, no gain can be confirmed. Leave --holdout above 0 for a verdict.")
         self._held_out = self._read_held_out()
+        if exposed := quoted_in(shown, [*self._test, *self._held_out_queries]):
+            examples = some([f'"{clip(query.text, 30)}"' for query in exposed], 3)
+            self.notice(f"The description or an option quotes queries that are meant to be unseen: {examples}.")
         self._design = Design(
             max_iterations=settings.max_iterations,
             fixed_samples=settings.runs_per_query,

@@ -7,13 +7,17 @@ from dataclasses import replace
 
 from trigtune.errors import InputError
 from trigtune.queries.query import Query, Side
+from trigtune.queries.quotations import quoted_in
 from trigtune.similarity import group_near_duplicates
 
 MIN_OF_EACH_KIND = 3
 
 
-def split_queries(queries: Sequence[Query], holdout: float, seed: int) -> list[Query]:
-    """Give every query a side. Sides from the file are kept, and near-duplicates stay together."""
+def split_queries(queries: Sequence[Query], holdout: float, seed: int, shown: str = "") -> list[Query]:
+    """Give every query a side. Sides from the file are kept, and near-duplicates stay together.
+
+    `shown` is text that the rewriter must see as it stands, so a query that it quotes goes to train.
+    """
     totals = Counter(query.should_trigger for query in queries)
     if min(totals[True], totals[False]) < MIN_OF_EACH_KIND:
         raise InputError(
@@ -28,23 +32,25 @@ def split_queries(queries: Sequence[Query], holdout: float, seed: int) -> list[Q
     ordered = sorted(queries, key=lambda query: query.text)
     groups = [[ordered[index] for index in group] for group in group_near_duplicates([q.text for q in ordered])]
     random.Random(seed).shuffle(groups)
-    sides = _assign(groups, wanted)
-    if len(set(sides.values())) < 4:
-        # Queries written from one template are all near-duplicates. Better apart than no test at all.
-        singles = [[query] for query in ordered]
-        random.Random(seed).shuffle(singles)
-        sides = _assign(singles, wanted)
+    singles = [[query] for query in ordered]
+    random.Random(seed).shuffle(singles)
+    quoted = set(quoted_in(shown, queries))
+    # A whole kind may come from one template, or be quoted. Better a weaker test than none at all.
+    for units, for_train in ((groups, quoted), (singles, quoted), (singles, set())):
+        sides = _assign(units, wanted, for_train)
+        if len(set(sides.values())) == 4:
+            break
     if len({side for side, _ in sides.values()}) < 2:
         raise InputError("The file's split column puts every query on one side. Mark some train and some test.")
     return [replace(query, split=sides[query.text][0]) for query in queries]
 
 
-def _assign(groups: list[list[Query]], wanted: dict[bool, int]) -> dict[str, tuple[Side, bool]]:
+def _assign(groups: list[list[Query]], wanted: dict[bool, int], for_train: set[Query]) -> dict[str, tuple[Side, bool]]:
     room = dict(wanted)
     sides: dict[str, tuple[Side, bool]] = {}
     for group in sorted(groups, key=lambda group: not any(query.split for query in group)):
         needed = Counter(query.should_trigger for query in group)
-        fits = all(number <= room[label] for label, number in needed.items())
+        fits = for_train.isdisjoint(group) and all(number <= room[label] for label, number in needed.items())
         default: Side = next((query.split for query in group if query.split), "test" if fits else "train")
         for query in group:
             side = query.split or default

@@ -1,6 +1,5 @@
 """Asks for new candidates. It is given the train queries only, so nothing of the test side can reach a model."""
 
-import re
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
@@ -19,8 +18,6 @@ from trigtune.tuning.screen import Screen
 _FAILURES_SHOWN = 25
 _PASSES_SHOWN = 10
 _QUERY_SHOWN = 500
-_SHORTEST_HIDDEN = 8
-"""A shorter query is a common word, and to strike it out would only damage the body."""
 
 
 class Rewrites(BaseModel):
@@ -115,13 +112,3 @@ class Rewriter:
 
 def _shown(query: Query) -> str:
     return quoted(clip(query.text, _QUERY_SHOWN))
-
-
-def without_queries(text: str, hidden: Sequence[Query]) -> str:
-    """Authors often paste their queries into a skill as examples."""
-    words = set(text.casefold().split())
-    for query in sorted(hidden, key=lambda query: -len(query.text)):
-        parts = query.text.rstrip(".?!。？！").split()
-        if len(query.text) >= _SHORTEST_HIDDEN and parts and words.issuperset(map(str.casefold, parts[1:-1])):
-            text = re.sub(r"\s+".join(map(re.escape, parts)), "[an example]", text, flags=re.IGNORECASE)
-    return text
