@@ -11,7 +11,7 @@ from trigtune.errors import RequestFailed, RouterError, RunStopped
 from trigtune.skills.listing import Listing
 
 Event = Mapping[str, Any]
-LOGIN_FIX = "Run: claude auth login"
+LOGIN_FIX = "Check your key if you use one, or run: claude auth login"
 _STATUS_OF = {"authentication_failed": 401, "billing_error": 402, "model_not_found": 404, "rate_limit": 429}
 _USAGE_FIELDS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 _NO_FAILURE = ("error_max_turns", "error_max_structured_output_retries")
