@@ -12,7 +12,7 @@ from trigtune.jobs.run import Run
 from trigtune.jobs.self_check import self_check
 from trigtune.jobs.subject import load_field, load_queries, load_skill
 from trigtune.queries.find import QueryFinder
-from trigtune.queries.query import Query, QuerySet
+from trigtune.queries.query import Query, QuerySet, a_few
 from trigtune.queries.quotations import quoted_in, without_queries
 from trigtune.queries.read import query_identity
 from trigtune.queries.split import split_queries
@@ -22,7 +22,7 @@ from trigtune.reporting.summarise import measurements, trial, worst
 from trigtune.settings import PROBES_PER_QUERY
 from trigtune.skills.frontmatter import description_line
 from trigtune.skills.listing import SPEC_LIMIT
-from trigtune.text import clip, count, digest, is_cjk, some, width
+from trigtune.text import clip, count, digest, is_cjk, width
 from trigtune.tuning.board import Board
 from trigtune.tuning.guard import Guard, choose_guards
 from trigtune.tuning.race import FIELD
@@ -63,8 +63,7 @@ class Optimize(Run[results.OptimizeResult]):
             self.notice("With no test queries, no gain can be confirmed. Leave --holdout above 0 for a verdict.")
         self._held_out = self._read_held_out()
         if exposed := quoted_in(shown, [*self._test, *self._held_out_queries]):
-            examples = some([f'"{clip(query.text, 30)}"' for query in exposed], 3)
-            self.notice(f"The description or an option quotes queries that are meant to be unseen: {examples}.")
+            self.notice(f"The description or an option quotes queries that are meant to be unseen: {a_few(exposed)}.")
         self._design = Design(
             max_iterations=settings.max_iterations,
             fixed_samples=settings.runs_per_query,

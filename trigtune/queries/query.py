@@ -1,5 +1,6 @@
 """A labelled query, and a set of them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -16,6 +17,11 @@ class Query:
     split: Side | None = None
     row: str = ""
     """Where the file has it, for messages."""
+
+
+def a_few(queries: Sequence[Query]) -> str:
+    """Examples for a notice."""
+    return some([f'"{clip(query.text, 30)}"' for query in queries], 3)
 
 
 @dataclass(frozen=True)
@@ -44,7 +50,7 @@ class QuerySet:
     def notices(self) -> list[str]:
         notices = self.encoding_notices
         if self.commands:
-            examples = some([f'"{clip(query.text, 30)}"' for query in self.commands], 3)
+            examples = a_few(self.commands)
             notices.append(f"Set aside {count(len(self.commands), 'slash command')} ({examples}): that is not routing.")
         if self.repeats:
             notices.append(f"Repeated queries in {self.path} count once: {some([q.row for q in self.repeats], 3)}.")

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterable
 
 from trigtune.queries.query import Query
+from trigtune.text import one_line
 
 _SHORTEST_QUOTATION = 8
 """A shorter query is a common word, and a text that has it quotes nothing."""
 
 
 def quoted_in(text: str, queries: Iterable[Query]) -> list[Query]:
-    flat = " ".join(text.casefold().split())
+    flat = one_line(text.casefold())
     return [query for query in queries if (words := _words(query)) and " ".join(words).casefold() in flat]
 
 
